@@ -1,0 +1,1 @@
+"""Selecting the passages that cover a question's demand."""

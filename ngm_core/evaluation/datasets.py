@@ -1,0 +1,64 @@
+"""Labelled questions in BEIR layout: corpus.jsonl, queries.jsonl and qrels/SPLIT.tsv."""
+
+import csv
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..documents.decoding import decode
+from ..documents.readers import read_json_lines
+from ..documents.sources import Part
+from ..errors import InputError
+
+
+@dataclass(frozen=True)
+class Labelled:
+    id: str
+    text: str
+    gold: list[str]  # document ids
+    answers: list[str] = field(default_factory=list)
+    facts: list[str] = field(default_factory=list)  # gold sentences, where documents are too long to be the evidence
+    answer_sets: list[list[str]] = field(default_factory=list)  # one for each reading of an ambiguous question
+
+
+def load_dataset(folder: Path, split: str = "dev") -> list[Labelled]:
+    """The split's questions, and those that no split lists: they have no gold passage, but may have answers."""
+    queries = folder / "queries.jsonl"
+    if not queries.is_file():
+        raise InputError(f"{folder} has no queries.jsonl. Give a folder in BEIR layout.")
+    splits = {path.stem: _read_qrels(path) for path in sorted(folder.glob("qrels/*.tsv"))}
+    if split not in splits:
+        raise InputError(f"{folder} has no qrels/{split}.tsv. Its splits: {', '.join(splits) or 'none'}. Use --split.")
+    questions = []
+    for _, query in read_json_lines(Part(queries, 0, queries.stat().st_size)):
+        if query.id in splits[split] or not any(query.id in other for other in splits.values()):
+            labels = json.loads(query.metadata)
+            lists = {key: _as_list(labels.get(key)) for key in ("answers", "facts", "answer_sets")}
+            questions.append(Labelled(query.id, query.text, splits[split].get(query.id, []), **lists))
+    if not questions:
+        raise InputError(f"{queries} has no question of the split {split!r}.")
+    return questions
+
+
+def _as_list(value: object) -> list:
+    values = value if isinstance(value, list) else [] if value is None else [value]
+    return [each if isinstance(each, list) else str(each) for each in values]
+
+
+def _read_qrels(path: Path) -> dict[str, list[str]]:
+    gold: dict[str, list[str]] = {}
+    for number, row in enumerate(csv.reader(decode(path.read_bytes()).splitlines(), delimiter="\t"), 1):
+        cells = [cell.strip() for cell in row if cell.strip()]
+        if not cells:
+            continue
+        try:
+            query, document, score = cells
+            relevant = float(score) > 0
+        except ValueError:
+            if not gold and len(cells) == 3:  # the header
+                continue
+            raise InputError(f"{path}, line {number}: expected query-id, corpus-id and score, between tabs.") from None
+        documents = gold.setdefault(query, [])
+        if relevant and document not in documents:
+            documents.append(document)
+    return gold

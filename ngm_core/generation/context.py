@@ -1,0 +1,79 @@
+"""Fits passages to a token budget by leaving out the sentences that matter least."""
+
+import math
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ..documents.sentences import sentence_spans
+from ..records import Passage
+from ..words import terms
+
+
+@dataclass(frozen=True)
+class Sentence:
+    passage: int  # counts from 1
+    start: int  # in the document
+    text: str
+    terms: frozenset[int]
+    value: float
+
+
+@dataclass(frozen=True)
+class Context:
+    passages: list[Passage]
+    sentences: list[Sentence]  # in reading order
+    tokens: int
+
+    def blocks(self) -> list[tuple[int, str, str]]:
+        """Number, title and kept text of each passage that has any."""
+        kept: dict[int, list[str]] = {}
+        for sentence in self.sentences:
+            kept.setdefault(sentence.passage, []).append(sentence.text)
+        return [(number, self.passages[number - 1].title, " ".join(texts)) for number, texts in kept.items()]
+
+
+_LABEL_TOKENS = 5  # a passage's number and the marks around its title
+
+
+def build_context(
+    question: str, passages: list[Passage], budget: int, count_tokens: Callable[[list[str]], list[int]]
+) -> Context:
+    sentences = _valued_sentences(question, passages)
+    costs = count_tokens([sentence.text for sentence in sentences])
+    labels = dict(enumerate(count_tokens([passage.title for passage in passages]), 1))
+    kept, used = [], 0
+    for cost, sentence in sorted(zip(costs, sentences, strict=True), key=lambda pair: -pair[1].value):
+        cost += labels[sentence.passage] + _LABEL_TOKENS if sentence.passage in labels else 0
+        if used + cost <= budget:
+            kept.append(sentence)
+            labels.pop(sentence.passage, None)
+            used += cost
+    return Context(passages, sorted(kept, key=lambda sentence: (sentence.passage, sentence.start)), used)
+
+
+def _valued_sentences(question: str, passages: list[Passage]) -> list[Sentence]:
+    """A sentence matters for the question's terms, for naming a chain's link, and for opening a likely passage."""
+    pieces = [
+        (number, passage, start, passage.text[start:end], frozenset(terms(passage.text[start:end])))
+        for number, passage in enumerate(passages, 1)
+        for start, end in sentence_spans(passage.text)
+    ]
+    frequency = Counter(term for *_, held in pieces for term in held)
+    asked = {term: math.log(1 + len(pieces) / frequency[term]) for term in terms(question) if term in frequency}
+    total = sum(asked.values()) or 1
+    top = max(passage.score for passage in passages) or 1
+    links = {
+        frozenset(terms(hop.via))
+        for passage in passages
+        if passage.score > top / 10
+        for hop in passage.why.chain
+        if hop.via
+    }
+    sentences = []
+    for number, passage, start, text, held in pieces:
+        fit = sum(weight for term, weight in asked.items() if term in held) / total
+        linking = any(link and link <= held for link in links)
+        value = (passage.score / top + 0.01) ** 0.5 * (0.15 + fit + 0.2 * linking + 0.2 * (start == 0))
+        sentences.append(Sentence(number, passage.start + start, text, held, value))
+    return sentences

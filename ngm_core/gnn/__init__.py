@@ -1,0 +1,1 @@
+"""Node vectors by message passing."""

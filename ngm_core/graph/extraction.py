@@ -1,0 +1,74 @@
+"""What an extractor finds in one chunk, and the extractor that needs no LLM."""
+
+from enum import IntEnum
+from itertools import pairwise
+from typing import NamedTuple
+
+from ..documents.document import HEADING_SEPARATOR
+from ..words import name_key, terms
+from .names import name_spans, subject_name
+
+RELATION_CHARACTERS = 120
+
+
+class Role(IntEnum):
+    """How a chunk mentions a name, strongest first."""
+
+    TITLE = 0  # the document is about it
+    LEAD = 1  # the section's heading, or the name that the document opens with
+    WHOLE = 2
+    PART = 3  # inside a longer name
+    LOWER = 4  # without capitals
+    SHADOWED = 5  # inside a longer title, so probably another thing
+
+
+class Mention(NamedTuple):
+    name: str
+    sentence: int  # 0 is the header; the text's sentences count from 1
+    role: int
+    type: str = ""
+    description: str = ""  # empty where the sentence describes it
+
+
+class Relation(NamedTuple):
+    head: str
+    tail: str
+    text: str
+
+
+class Extraction(NamedTuple):
+    mentions: list[Mention]
+    relations: list[Relation]
+
+
+def extract(title: str, heading: str, sentences: list[str], opens_document: bool) -> Extraction:
+    """An edge joins neighbouring names in a sentence, and the chunk's subject to each name."""
+    mentions = [Mention(subject_name(title), 0, Role.TITLE)] if name_key(subject_name(title)) else []
+    if terms(section := heading.rpartition(HEADING_SEPARATOR)[2]):
+        mentions.append(Mention(subject_name(section), 0, Role.LEAD))
+    relations = []
+    for number, sentence in enumerate(sentences, 1):
+        spans = name_spans(sentence)
+        previous_end = 0
+        for start, end in spans:
+            leads = opens_document and number == 1 and not previous_end and len(sentence[:start].split()) <= 2
+            mentions.append(Mention(" ".join(sentence[start:end].split()), number, Role.LEAD if leads else Role.WHOLE))
+            if mentions[0].role <= Role.LEAD:
+                relations.append(Relation(mentions[0].name, mentions[-1].name, _between(sentence, previous_end, start)))
+            previous_end = end
+        named = zip(mentions[len(mentions) - len(spans) :], spans, strict=True)
+        for (head, (_, head_end)), (tail, (tail_start, _)) in pairwise(named):
+            relations.append(Relation(head.name, tail.name, _between(sentence, head_end, tail_start)))
+    return Extraction(mentions, distinct_relations(relations))
+
+
+def distinct_relations(relations: list[Relation]) -> list[Relation]:
+    """The first relation for each pair of different names."""
+    kept: dict[frozenset[int], Relation] = {}
+    for relation in relations:
+        kept.setdefault(frozenset([name_key(relation.head), name_key(relation.tail)]), relation)
+    return [relation for pair, relation in kept.items() if len(pair - {0}) == 2]
+
+
+def _between(sentence: str, start: int, end: int) -> str:
+    return " ".join(sentence[max(start, end - RELATION_CHARACTERS) : end].split()).strip(' ,;:()"“”')

@@ -1,0 +1,1 @@
+"""The indexing flow, its stages, and the in-process engine."""

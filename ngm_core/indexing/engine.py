@@ -1,0 +1,48 @@
+"""Where stages run. A stage is a picklable callable from a small task to a small result; its data moves in files."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, Literal, Protocol, TypeVar
+from uuid import uuid4
+
+import pyarrow as pa
+
+Task = TypeVar("Task")
+# A stage that keeps state between tasks needs a pool of workers, and the embedder's may use GPUs.
+Needs = Literal["nothing", "pool", "model"]
+Progress = Callable[[str, int, int], None]  # step, tasks done, tasks in all
+
+
+class Engine(Protocol):
+    name: str
+    threads: int | None  # for each worker; None for all cores
+
+    def shards(self, at_least: int) -> int:
+        """Into how many tasks to cut work that needs `at_least` that many to bound their size."""
+
+    def map(self, stage: Callable[[Task], Any], tasks: Sequence[Task], needs: Needs) -> Iterator[tuple[int, Any]]:
+        """Each task's position and JSON-able result, in any order. A task may be run twice."""
+
+
+class LocalEngine:
+    name = "local"
+    threads: int | None = None
+
+    def shards(self, at_least: int) -> int:
+        return at_least
+
+    def map(self, stage: Callable[[Task], Any], tasks: Sequence[Task], needs: Needs) -> Iterator[tuple[int, Any]]:
+        return enumerate(map(stage, tasks))
+
+
+def spill(folder: Path, table: pa.Table) -> str:
+    """Write a stage's output under a new name, so that a second run of its task cannot tear it."""
+    path = str(folder / f"{uuid4().hex}.arrow")
+    with pa.ipc.new_file(path, table.schema) as writer:
+        writer.write_table(table)
+    return path
+
+
+def load(path: str) -> pa.Table:
+    """Memory-mapped: only the columns and rows that are used are read."""
+    return pa.ipc.open_file(pa.memory_map(path)).read_all()

@@ -1,0 +1,146 @@
+"""The stages from stored chunks to linked ones: merge the names, then look every name up in every sentence."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from pydantic_core import to_json
+
+from ..arrays import Array, offsets_of
+from ..documents.chunking import split_sentences
+from ..graph.lookup import look_up
+from ..graph.merge import count_names, merge_names
+from ..store.filters import FACET, facets
+from ..store.segment import Appended, Keys, Segment
+from ..store.table import ChunkTable
+from ..words import as_columns, hash_text, name_key, words
+from .engine import load, spill
+
+_SHOWN = ("doc_id", "title", "text", "source", "page", "heading", "start", "end")
+
+
+@dataclass(frozen=True)
+class CountNames:
+    scratch: Path
+    table: ChunkTable
+
+    def __call__(self, rows: Array) -> str:
+        return spill(self.scratch, count_names(self.table.take(rows, ["mentions"])))
+
+
+@dataclass(frozen=True)
+class MergeNames:
+    """Merges one range of keys from every shard. Names that the base has already are left out."""
+
+    scratch: Path
+    counted: list[str]
+    base: Path | None
+
+    def __call__(self, bounds: tuple[int, int]) -> str:
+        pieces = []
+        for table in map(load, self.counted):
+            start, end = table["key"].to_numpy().searchsorted(bounds, side="right")
+            pieces.append(table[start:end])
+        nodes = merge_names(pa.concat_tables(pieces))
+        if self.base:
+            nodes = nodes.filter(Keys((Segment(self.base)["node_keys"],)).find(nodes["key"].to_numpy()) < 0)
+        return spill(self.scratch, nodes)
+
+
+@dataclass(frozen=True)
+class Link:
+    """Turns chunks into the integers that a segment is assembled from. Here a new title links old chunks."""
+
+    scratch: Path
+    table: ChunkTable
+    merged: list[str]
+    base: Path | None
+
+    def __call__(self, rows: Array) -> str:
+        table = self.table.take(rows)
+        chunks = table.drop_columns(["vector"]).to_pylist()
+        nodes, titled = self._nodes()
+        statements = [_statements(chunk) for chunk in chunks]
+        first_sentence = offsets_of(np.array([len(texts) for texts, _ in statements]))
+        sentence_words = [words(text) for texts, _ in statements for text in texts]
+        sentence = np.arange(len(sentence_words)).repeat([len(each) for each in sentence_words])
+        columns = as_columns(word for each in sentence_words for word in each)
+        is_term = columns[1] != 0
+
+        found = look_up(columns, sentence, nodes.find, titled)
+        stated = [
+            (start + number, name_key(mention["name"]), mention["role"])
+            for chunk, (_, numbers), start in zip(chunks, statements, first_sentence.tolist(), strict=False)
+            for mention, number in zip(chunk["mentions"], numbers, strict=True)
+        ]
+        stated_sentence, stated_key, stated_role = np.array(stated, np.int64).reshape(-1, 3).T
+        at = np.concatenate([stated_sentence, sentence[found.start]])
+        node = np.concatenate([nodes.find(stated_key), found.node])
+        role = np.concatenate([stated_role, found.role])
+        order = np.lexsort((role, node, at))
+        at, node, role = at[order], node[order], role[order]
+        strongest = (np.diff(at, prepend=-1) != 0) | (np.diff(node, prepend=-1) != 0)
+        at, node, role = at[strongest], node[strongest], role[strongest]
+        mention_offsets = at.searchsorted(first_sentence)
+
+        relations = [relation for chunk in chunks for relation in chunk["relations"]]
+        edge_offsets = offsets_of(np.array([len(chunk["relations"]) for chunk in chunks]))
+        heads, tails = (np.array([name_key(each[end]) for each in relations], np.int64) for end in ("head", "tail"))
+        records = [_record(chunk) for chunk in chunks]
+        linked = {
+            "doc_key": table["doc_key"],
+            "ordinal": table["ordinal"],
+            "vector": table["vector"],
+            "record": pa.array([to_json(record) for record in records], pa.large_binary()),
+            "facets": pa.array([_facets(record) for record in records], pa.large_list(FACET)),
+            "terms": _lists(sentence[is_term].searchsorted(first_sentence), columns[1][is_term]),
+            "sentence_lengths": _lists(first_sentence, np.bincount(sentence[is_term], minlength=len(sentence_words))),
+            "mention_nodes": _lists(mention_offsets, node.astype(np.int32)),
+            "mention_sentences": _lists(
+                mention_offsets, (at - first_sentence[:-1].repeat(np.diff(mention_offsets))).astype(np.int32)
+            ),
+            "mention_roles": _lists(mention_offsets, role.astype(np.int8)),
+            "heads": _lists(edge_offsets, nodes.find(heads).astype(np.int32)),
+            "tails": _lists(edge_offsets, nodes.find(tails).astype(np.int32)),
+            "edge_texts": _lists(edge_offsets, pa.array([each["text"] for each in relations], pa.large_string())),
+        }
+        return spill(self.scratch, pa.table(linked))
+
+    def _nodes(self) -> tuple[Keys, Any]:
+        new = pa.concat_tables(map(load, self.merged))
+        keys, titled = new["key"].to_numpy(), new["titled"].to_numpy()
+        if not self.base:
+            return Keys((keys,)), titled
+        base = Segment(self.base)
+        return Keys((base["node_keys"], keys)), Appended(base["node_titled"], titled)
+
+
+def _statements(chunk: dict[str, Any]) -> tuple[list[str], list[int]]:
+    """The header, the sentences and any descriptions that the extractor wrote; and which one describes each mention."""
+    texts = [chunk["header"], *split_sentences(chunk["text"], chunk["sentences"])]
+    numbers = []
+    for mention in chunk["mentions"]:
+        numbers.append(len(texts) if mention["description"] else mention["sentence"])
+        if mention["description"]:
+            texts.append(f"{mention['name']}: {mention['description']}")
+    return texts, numbers
+
+
+def _record(chunk: dict[str, Any]) -> dict[str, Any]:
+    chunk_id = hash_text(f"{chunk['doc_id']}|{chunk['start']}|{chunk['text']}")
+    return {key: chunk[key] for key in _SHOWN} | {
+        "chunk_id": f"{chunk_id:016x}",
+        "metadata": json.loads(chunk["metadata"]),
+    }
+
+
+def _facets(record: dict[str, Any]) -> list[tuple[str, str, float | None]]:
+    own = {key: record[key] for key in ("doc_id", "title", "source", "page") if key not in record["metadata"]}
+    return list(facets(own | record["metadata"]))
+
+
+def _lists(offsets: Array, values: Array | pa.Array) -> pa.Array:
+    return pa.LargeListArray.from_arrays(offsets, values)

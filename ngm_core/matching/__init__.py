@@ -1,0 +1,1 @@
+"""From a question to candidate passages: node matching, then evidence chains."""

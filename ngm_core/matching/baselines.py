@@ -1,0 +1,51 @@
+"""Pools without the graph: BM25, dense, and their mean. Each gives chunks and scores, best first."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array, best, over_max
+from ..store.snapshot import Snapshot, View
+from ..words import terms
+from .question import Question
+from .reading import Reading
+from .shortlists import Lexical, nearest, union
+
+_DEPTH = 100
+
+
+def bm25_pool(view: View, question: Question, size: int) -> tuple[Array, Array]:
+    """By rank-bm25, which scores every chunk: the baseline, and the reference for the fast BM25."""
+    numbers = view.snapshot.terms.find(np.array(terms(question.text), np.int64))
+    scores = reference_bm25(view.snapshot).get_scores(numbers[numbers >= 0].tolist())
+    sharing = Lexical.search(view, question, budget=2**40).chunks
+    chunks = sharing[best(scores[sharing], size)]
+    return chunks, over_max(np.maximum(scores[chunks], 0))
+
+
+def dense_pool(view: View, question: Question, size: int) -> tuple[Array, Array]:
+    return nearest(view, question.vector, size)
+
+
+def hybrid_pool(view: View, question: Question, size: int) -> tuple[Array, Array]:
+    depth = max(size, _DEPTH)
+    by_vector, cosines = nearest(view, question.vector, depth)
+    reading = Reading(view.snapshot, question, union(by_vector, Lexical.search(view, question).top(depth)))
+    dense = over_max(np.maximum(reading.vectors @ question.vector - cosines[-1], 0))
+    scores = (over_max(reading.bm25.sum(axis=1)) + dense) / 2
+    order = best(scores, size)
+    return reading.chunks[order], scores[order]
+
+
+POOLS = {"bm25": bm25_pool, "dense": dense_pool, "hybrid": hybrid_pool}
+
+
+@lru_cache(maxsize=1)
+def reference_bm25(snapshot: Snapshot) -> Any:
+    from rank_bm25 import BM25Okapi
+
+    chunks = np.arange(len(snapshot.lengths))
+    _, tokens = snapshot.sentence_terms.gather(np.arange(snapshot.sentence_counts[chunks].sum()))
+    documents = np.split(tokens, snapshot.lengths[chunks].cumsum()[:-1])
+    return BM25Okapi([document.tolist() or [-1] for document in documents])

@@ -1,0 +1,126 @@
+"""The choices at each hop of a chain, with their features."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Array, best, find, over_max, rank_within, run_starts
+from ..config import MatchSettings
+from ..graph.extraction import Role
+from ..store.snapshot import View
+from .features import ROLE_STRENGTH, Context, Extension, Relevance, tabulate
+from .nodes import match_nodes
+from .question import Question
+from .reading import Reading
+from .shortlists import Lexical, nearest, union
+
+STOP = -1
+# How many chunks each source puts on a shortlist.
+_BY_TERMS, _BY_VECTOR, _BY_CLAUSE, _BY_MATCH, _FOR_NODES = 24, 20, 6, 4, 6
+_BY_LINK, _BY_LACKING_TERMS, _FROM_FIRST_HOP = 24, 8, 10
+_SUBJECTS_OF_A_HUB = 6
+_COSINE_SCALE_RANK = 200
+
+
+@dataclass(frozen=True)
+class Choices:
+    """One row for each choice, grouped by chain. A chain's first choice is STOP, except at the first hop."""
+
+    chain: Array
+    chunk: Array
+    features: Array  # [choices, features]
+    names: list[str]
+    via: Callable[[Array], Array] | None = None  # the linking node of some choices
+
+
+class Hops:
+    def __init__(self, view: View, question: Question, settings: MatchSettings, at_least: int = 0) -> None:
+        snapshot = view.snapshot
+        self._view, self._question, self._hub_limit = view, question, settings.hub_limit
+        self._lexical = lexical = Lexical.search(view, question)
+        by_terms = lexical.top(_BY_TERMS)
+        by_vector, cosines = nearest(view, question.vector, max(_COSINE_SCALE_RANK, at_least))
+        self.matches = matches = match_nodes(view, question, by_terms[:_FOR_NODES], by_vector[:_FOR_NODES], settings)
+
+        match, chunk, _, role = view.postings(snapshot.node_chunks, matches.node, _BY_MATCH)
+        by_match = chunk[(role <= Role.LEAD) | (matches.signals[match, 0] > 0.8)]
+        masks = question.masks(question.clauses if question.clauses[1:] else [])
+        by_clause = [lexical.top(_BY_CLAUSE, mask) for mask in masks]
+        chunks = union(by_terms, by_vector[: max(_BY_VECTOR, at_least)], by_match, *by_clause)
+        reading = Reading(snapshot, question, chunks)
+        top_bm25 = float(reading.bm25.sum(axis=1).max(initial=1e-6))
+        low_cosine = float(cosines[:_COSINE_SCALE_RANK][-1])
+        self.context = Context(snapshot, question, matches, top_bm25, float(cosines[0]), low_cosine)
+        relevance = Relevance(self.context, reading)
+        table = tabulate(relevance.features, chunks.shape)
+        self.first = Choices(np.zeros(len(chunks), int), chunks, table.T, list(relevance.features))
+        plain = dict(zip(relevance.features, table, strict=True))
+        guess = plain["bm25"] + plain["scaled cosine"] + plain["title named"] + plain["best clause"]
+        self.likely = chunks[best(guess, _FROM_FIRST_HOP)]
+
+    def after(self, chains: Array) -> Choices:
+        """For [chains, length] chunks. The order within a chain does not matter."""
+        shortlists = self._shortlists(chains)
+        chunks = union(chains.ravel(), *shortlists)
+        reading = Reading(self._view.snapshot, self._question, chunks)
+        relevance = Relevance(self.context, reading)
+        members = chunks.searchsorted(chains)
+        extension = Extension(self.context, reading, relevance, members)
+
+        # Column 0 is STOP.
+        open_to = np.zeros((len(chains), len(chunks) + 1), bool)
+        open_to[:, 0] = True
+        for row, shortlist in enumerate(shortlists):
+            open_to[row, chunks.searchsorted(shortlist) + 1] = True
+        open_to[np.arange(len(chains))[:, None], members + 1] = False
+        chain, column = open_to.nonzero()
+        position, stops = column - 1, column == 0
+        own = tabulate(relevance.features, chunks.shape)[:, position]
+        own[[isinstance(value, np.ndarray) for value in relevance.features.values()]] *= ~stops
+        pair = tabulate(extension.pair, (len(chains), len(chunks)))[:, chain, position] * ~stops
+        of_chain = tabulate(extension.chain, (len(chains), 1))[:, chain, 0]
+        return Choices(
+            chain,
+            np.where(stops, STOP, chunks[position]),
+            np.concatenate([own, pair, of_chain, stops[None]]).T,
+            [*relevance.features, *extension.pair, *extension.chain, "stop"],
+            lambda choices: extension.via(chain[choices], position[choices]),
+        )
+
+    def _shortlists(self, chains: Array) -> list[Array]:
+        """For each chain: chunks linked to it, chunks with the terms it lacks, and the likeliest first hops."""
+        snapshot, lexical = self._view.snapshot, self._lexical
+        members = union(chains.ravel())
+        reading = Reading(snapshot, self._question, members)
+        positions = members.searchsorted(chains)
+        lacking = 1 - reading.in_chunk[positions].max(axis=1)
+        by_terms = (0.15 + 0.85 * lacking) @ lexical.weights.T  # [chains, chunks with any term]
+        by_terms = np.concatenate([over_max(by_terms), np.zeros((len(chains), 1), np.float32)], axis=1)
+
+        aptness = over_max(reading.in_sentence @ self._question.shares)[reading.mention_sentence]
+        strength = (
+            snapshot.node_rarity[reading.mention_node] * ROLE_STRENGTH[reading.mention_role] * (0.75 + aptness / 4)
+        )
+        # Each (member, node) once, at its strongest.
+        key = reading.mention_chunk << 32 | reading.mention_node
+        order = np.lexsort((-strength, key))
+        order = order[run_starts(key[order])]
+        member, node, strength = reading.mention_chunk[order], reading.mention_node[order], strength[order]
+        is_hub = snapshot.node_chunks.lengths(node) > self._hub_limit
+        limit = np.where(is_hub, _SUBJECTS_OF_A_HUB, self._hub_limit)
+        link, linked, _, role = self._view.postings(snapshot.node_chunks, node, limit)
+        # A chunk about the node counts for more, and the first few such chunks for most.
+        strength = strength[link] + (role <= Role.LEAD) * (0.3 + 0.5 / (1 + rank_within(link)))
+        member = member[link]
+
+        shortlists = []
+        for row, chain in enumerate(positions):
+            own = (member == chain[:, None]).any(axis=0).nonzero()[0]
+            own = own[best(strength[own], 600)]
+            scores = strength[own] + 0.8 * by_terms[row, find(lexical.chunks, linked[own])]
+            ranked = dict.fromkeys(linked[own[best(scores, 3 * _BY_LINK)]].tolist())
+            by_link = np.array(list(ranked)[: _BY_LINK + len(chain)], int)
+            by_lacking = lexical.chunks[best(by_terms[row, :-1], _BY_LACKING_TERMS + len(chain))]
+            shortlists.append(np.concatenate([by_link, by_lacking, self.likely]))
+        return shortlists

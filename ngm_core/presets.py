@@ -1,0 +1,42 @@
+"""Presets: named configurations of the one question flow."""
+
+from pydantic import ValidationError
+
+from .config import CoverageSettings, MatchSettings, PresetSettings, Section, Settings, overlay
+from .errors import InputError, explain
+
+_TOP = {"method": "top"}
+
+BUILT_IN = {
+    "default": PresetSettings(),
+    "bm25": PresetSettings(matching={"pool": "bm25"}, coverage=_TOP),
+    "dense": PresetSettings(matching={"pool": "dense"}, coverage=_TOP),
+    "hybrid": PresetSettings(matching={"pool": "hybrid"}, coverage=_TOP),
+}
+
+
+class Preset(Section):
+    matching: MatchSettings
+    coverage: CoverageSettings
+
+
+def resolve_presets(settings: Settings) -> dict[str, Preset]:
+    """Every preset by name: the settings' own sections, under the built-in changes, under the user's."""
+    sections = settings.model_dump(include={"matching", "coverage"}, exclude_unset=True)
+    base: dict[str, object] = {"matching": {}, "coverage": {}} | sections
+    values = {name: overlay(base, _changes(preset)) for name, preset in BUILT_IN.items()}
+    for name, preset in settings.presets.items():
+        if preset.extends not in values:
+            raise InputError(f"Preset {name!r} extends {preset.extends!r}, which is not defined before it.")
+        values[name] = overlay(values[preset.extends], _changes(preset))
+    presets = {}
+    for name, value in values.items():
+        try:
+            presets[name] = Preset.model_validate(value)
+        except ValidationError as error:
+            raise InputError(f"Bad setting in preset {name!r}, {explain(error.errors())}.") from None
+    return presets
+
+
+def _changes(preset: PresetSettings) -> dict[str, object]:
+    return preset.model_dump(exclude={"extends"})

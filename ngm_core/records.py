@@ -1,0 +1,115 @@
+"""What the library returns. `--json` and the HTTP endpoints print these same records."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True, slots=True)
+class NodeMatch:
+    """A name in the question, and a graph node that it matches. The signals lie in [0, 1]."""
+
+    query: str
+    node: str
+    score: float
+    direct: float
+    text: float
+    graph: float
+
+
+@dataclass(frozen=True, slots=True)
+class Hop:
+    """One passage of an evidence chain. `via` is the entity that links it to an earlier one, if any does."""
+
+    chunk_id: str
+    doc_id: str
+    title: str
+    via: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Why:
+    """Why a passage was picked. `chain` ends at the passage itself."""
+
+    signals: dict[str, float]
+    matches: list[NodeMatch]
+    chain: list[Hop]
+    gain: float
+    covers: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """A chunk of a document: `text` is the document's text from `start` to `end`."""
+
+    doc_id: str
+    chunk_id: str
+    title: str
+    text: str
+    source: str
+    page: int | None
+    heading: str
+    start: int
+    end: int
+    score: float
+    metadata: dict[str, Any]
+    why: Why
+
+
+@dataclass(frozen=True, slots=True)
+class SearchResult:
+    """Passages in the order picked. `coverage` is the Sinkhorn distance from the demand to them, on request."""
+
+    query: str
+    preset: str
+    passages: list[Passage]
+    matches: list[NodeMatch]
+    demands: list[str]
+    coverage: float | None
+    snapshot: int
+    timings_ms: dict[str, float]
+
+
+@dataclass(frozen=True, slots=True)
+class Citation:
+    """A sentence that the reader saw. `passage` counts from 1; `start` and `end` are offsets in the document."""
+
+    passage: int
+    doc_id: str
+    title: str
+    text: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    context_tokens: int = 0
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Answer(SearchResult):
+    text: str
+    citations: list[Citation]
+    usage: Usage
+
+
+@dataclass(slots=True)
+class BuildReport:
+    """What one change did, and the size of the index after it."""
+
+    added: int = 0
+    replaced: int = 0
+    unchanged: int = 0
+    deleted: int = 0
+    embedded: int = 0
+    skipped: dict[str, int] = field(default_factory=dict)  # reason -> count
+    failed: dict[str, str] = field(default_factory=dict)  # file -> message
+    documents: int = 0
+    chunks: int = 0
+    nodes: int = 0
+    edges: int = 0
+    snapshot: int = 0
+    engine: str = "local"
+    seconds: float = 0.0

@@ -1,0 +1,64 @@
+"""The manifest: the one file that says which snapshot is published. It is swapped in last."""
+
+import json
+import os
+from pathlib import Path
+from typing import Literal
+
+from pydantic import ValidationError
+
+from ..config import ChunkSettings, Section
+from ..documents.sources import MANIFEST
+from ..errors import StoreError
+from ..models.embedder import EmbedderSpec
+
+FORMAT = 1
+SNAPSHOTS = "snapshots"
+
+
+class Manifest(Section):
+    format: int = FORMAT
+    snapshot: int = 0
+    embedder: EmbedderSpec | None = None  # chosen by the first `add`
+    chunking: ChunkSettings = ChunkSettings()
+    table: str = ""
+    table_version: int = 1  # version 1 of a table is empty
+    segments: list[str] = []  # the base and, after small changes, a delta
+    graph_signal: Literal["lightgcn", "gine"] = "lightgcn"
+    documents: int = 0
+    chunks: int = 0
+    nodes: int = 0
+    edges: int = 0
+    unread_files: dict[str, str] = {}
+
+
+def read_manifest(root: Path) -> Manifest:
+    not_an_index = StoreError(f"{root} is not an ngm index. Make one with `ngm index SOURCE --index DIR`.")
+    try:
+        fields = json.loads((root / MANIFEST).read_bytes())
+        version = fields["format"]
+    except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
+        raise not_an_index from None
+    if isinstance(version, int) and version > FORMAT:
+        raise StoreError(f"{root} has format {version}, and this ngm reads up to {FORMAT}. Upgrade ngm.")
+    try:
+        return Manifest.model_validate(fields)
+    except ValidationError:
+        raise not_an_index from None
+
+
+def publish(root: Path, manifest: Manifest) -> None:
+    draft = root / f"{MANIFEST}.draft"
+    draft.write_text(manifest.model_dump_json(indent=2), encoding="utf-8")
+    sync(draft)
+    draft.replace(root / MANIFEST)
+    sync(root)
+
+
+def sync(path: Path) -> None:
+    """Flush a file or a folder's entries to the disk."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
