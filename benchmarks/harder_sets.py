@@ -1,0 +1,37 @@
+"""Writes a harder version of a BEIR folder."""
+
+import argparse
+import json
+import random
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+from ngm_core.evaluation.perturb import drop_letters
+
+Change = Callable[[dict], list[dict]]
+
+
+def same(record: dict) -> list[dict]:
+    return [record]
+
+
+# name -> (change to each document, change to each question)
+KINDS: dict[str, tuple[Change, Change]] = {
+    "untitled": (lambda record: [record | {"title": ""}], same),
+    "lower-case": (same, lambda query: [query | {"text": query["text"].lower()}]),
+    "misspelt": (same, lambda query: [query | {"text": drop_letters(query["text"], random.Random(query["text"]))}]),
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("kind", choices=KINDS)
+    parser.add_argument("source", type=Path)
+    parser.add_argument("target", type=Path)
+    options = parser.parse_args()
+    (options.target / "qrels").mkdir(parents=True)
+    for split in (options.source / "qrels").iterdir():
+        shutil.copyfile(split, options.target / "qrels" / split.name)
+    for name, change in zip(("corpus.jsonl", "queries.jsonl"), KINDS[options.kind], strict=True):
+        with (options.source / name).open(encoding="utf-8") as lines, (options.target / name).open("w") as out:
+            out.writelines(json.dumps(each) + "\n" for line in lines for each in change(json.loads(line)))

@@ -1,0 +1,64 @@
+"""ngm against plain RAG on one BEIR folder, in one run: whole-process indexing, and warm search."""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from plain_rag import PlainRag
+
+from ngm_core import Index
+from ngm_core.evaluation.datasets import load_dataset
+
+NGM = Path(sys.executable).with_name("ngm")
+ROUNDS = 5  # the two systems take turns, so that a slow spell of the machine hits both
+
+
+def seconds(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def process(*command: object) -> float:
+    return seconds(partial(subprocess.run, list(map(str, command)), check=True, capture_output=True))
+
+
+def report(name: str, ours: float, plain: float, unit: str) -> None:
+    print(
+        f"{name:<28} ngm {ours:8.2f} {unit:<2}   plain RAG {plain:8.2f} {unit:<2}   ratio {ours / plain:.2f}",
+        flush=True,
+    )
+
+
+def main(dataset: Path, folder: Path) -> None:
+    corpus, vectors = dataset / "corpus.jsonl", folder / "plain.npy"
+    questions = [question.text for question in load_dataset(dataset)]
+    Index.create(folder / "warm-up").add({"text": "Downloading and converting the model are not timed."})
+
+    plain_indexing = process(sys.executable, Path(__file__).with_name("plain_rag.py"), corpus, vectors)
+    for engine in ("local", "ray"):
+        ours = process(NGM, "index", corpus, "--index", folder / engine, "--engine", engine)
+        report(f"index, {engine} engine", ours, plain_indexing, "s")
+
+    systems = Index.open(folder / "local").search, PlainRag(corpus, np.load(vectors)).search
+    times: tuple[list[float], list[float]] = [], []
+    for start in range(ROUNDS):
+        for search, taken in zip(systems, times, strict=True):
+            search("An untimed question comes first.")
+            taken += [1000 * seconds(partial(search, question)) for question in questions[start::ROUNDS]]
+    for percentile in (50, 99):
+        report(f"warm search, p{percentile}", *(float(np.percentile(taken, percentile)) for taken in times), "ms")
+    print(f"{'cold `ngm search`':<28} ngm {process(NGM, 'search', questions[0], '--index', folder / 'local'):8.2f} s")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("dataset", type=Path)
+    with tempfile.TemporaryDirectory() as scratch:
+        main(parser.parse_args().dataset, Path(scratch))

@@ -1,0 +1,68 @@
+"""Commands that answer questions."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from . import render
+from .options import Config, IndexDir, Json, K, Where, open_index, parse_where
+from .output import show
+
+Question = Annotated[str, typer.Argument(metavar="QUESTION")]
+Preset = Annotated[str, typer.Option(metavar="NAME", help="A built-in preset, or one from the settings.")]
+Coverage = Annotated[bool, typer.Option("--coverage", help="Also give the Sinkhorn distance from the demand.")]
+
+
+def search(
+    question: Question,
+    path: IndexDir,
+    k: K = 5,
+    where: Where = None,
+    preset: Preset = "default",
+    coverage: Coverage = False,
+    config: Config = None,
+    as_json: Json = False,
+) -> None:
+    """Find the passages that cover a question.
+
+    Example: ngm search "Who signed the lease?" --index my.ngm --where year=2020
+    """
+    result = open_index(path, config).search(question, k, parse_where(where), preset, coverage=coverage)
+    show(result, as_json, render.search_result)
+
+
+def ask(
+    question: Question,
+    path: IndexDir,
+    k: K = 5,
+    where: Where = None,
+    preset: Preset = "default",
+    coverage: Coverage = False,
+    config: Config = None,
+    as_json: Json = False,
+) -> None:
+    """Answer a question, with citations.
+
+    Example: ngm ask "Who signed the lease?" --index my.ngm
+    """
+    answer = open_index(path, config).ask(question, k, parse_where(where), preset, coverage=coverage)
+    show(answer, as_json, render.answer)
+
+
+def serve(
+    paths: Annotated[
+        list[Path], typer.Option("--index", metavar="DIR", help="Repeat it to serve several collections.")
+    ],
+    host: Annotated[str, typer.Option(help="Any host but loopback needs NGM_API_KEY.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=1, max=65535)] = 8000,
+    config: Config = None,
+) -> None:
+    """Serve /v1/search and /v1/ask on Ray Serve, until Ctrl-C."""
+    from ..serving import run_server
+
+    indexes = [open_index(path, config) for path in paths]
+    run_server(
+        indexes, indexes[0].settings, host, port, lambda: print(f"Serving on http://{host}:{port}", file=sys.stderr)
+    )

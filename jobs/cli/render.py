@@ -1,0 +1,78 @@
+"""Results as text for people."""
+
+import textwrap
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ngm_core import Answer, BuildReport, Passage, SearchResult
+    from ngm_core.evaluation.run import Figure
+
+
+def search_result(result: "SearchResult") -> str:
+    blocks = [_passage(number, passage) for number, passage in enumerate(result.passages, 1)]
+    if result.coverage is not None:
+        blocks.append(f"Sinkhorn distance from the demand: {result.coverage:.4f}")
+    return "\n\n".join(blocks) or "No passage found."
+
+
+def answer(reply: "Answer") -> str:
+    cited = [f"[{each.passage}] {each.title or each.doc_id}\n{_indented(each.text)}" for each in reply.citations]
+    return "\n\n".join([reply.text, *cited])
+
+
+def report(done: "BuildReport") -> str:
+    counts = {name: getattr(done, name) for name in ("added", "replaced", "unchanged", "deleted")}
+    changes = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count) or "none changed"
+    lines = [
+        f"Documents: {changes}. Embedded {done.embedded:,} chunks. {done.seconds:.1f} s on the {done.engine} engine.",
+        *(f"Skipped {count:,}: {reason}." for reason, count in done.skipped.items()),
+        f"Snapshot {done.snapshot}: {done.documents:,} documents, {done.chunks:,} chunks, "
+        f"{done.nodes:,} nodes, {done.edges:,} edges.",
+    ]
+    return "\n".join(lines)
+
+
+def fields(values: dict[str, Any], indent: str = "") -> str:
+    return "\n".join(
+        f"{indent}{key}:\n{fields(value, indent + '  ')}"
+        if isinstance(value, dict) and value
+        else f"{indent}{key}: {value}"
+        for key, value in values.items()
+    )
+
+
+def figures(columns: "dict[str, dict[str, Figure]]") -> str:
+    """A row for each metric: the mean, and its 95% interval."""
+
+    def cell(metric: str, figure: "Figure | None") -> str:
+        digits = 3 if metric == "mrr" else 1
+        return f"{figure.mean:.{digits}f} ({figure.low:.{digits}f}-{figure.high:.{digits}f})" if figure else ""
+
+    metrics = dict.fromkeys(metric for column in columns.values() for metric in column)
+    rows = [
+        ["", *columns],
+        *([metric, *(cell(metric, each.get(metric)) for each in columns.values())] for metric in metrics),
+    ]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def _passage(number: int, passage: "Passage") -> str:
+    place = [passage.title, passage.heading, f"page {passage.page}" if passage.page else ""]
+    lines = [
+        f"[{number}] {', '.join(filter(None, place))} ({passage.doc_id})".replace("  ", " "),
+        _indented(passage.text),
+    ]
+    why = passage.why
+    lines.append(f"    score {passage.score:.3f}, coverage gain {why.gain:.3f}")
+    if why.chain[1:]:
+        hops = (f"-({hop.via})-> " * bool(hop.via) or "-> " * bool(at) for at, hop in enumerate(why.chain))
+        lines.append(
+            "    chain: "
+            + " ".join(f"{arrow}{hop.title or hop.doc_id}" for arrow, hop in zip(hops, why.chain, strict=True))
+        )
+    return "\n".join(lines)
+
+
+def _indented(text: str) -> str:
+    return textwrap.fill(" ".join(text.split()), 100, initial_indent="    ", subsequent_indent="    ")

@@ -1,0 +1,83 @@
+"""The one place where Ray is joined or started."""
+
+import contextlib
+import logging
+import os
+import site
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from platformdirs import user_cache_path
+
+from ngm_core import NgmError
+
+_PRIVATE = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_USAGE_STATS_REPORT_URL": "disabled://",  # else one report is sent even with statistics off
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # listen on 127.0.0.1
+    "VLLM_NO_USAGE_STATS": "1",
+    "VLLM_HOST_IP": "127.0.0.1",
+}
+
+
+def cluster_address() -> str | None:
+    address = os.environ.get("RAY_ADDRESS")
+    return address if address and address != "local" else None
+
+
+@contextlib.contextmanager
+def ray_session() -> Iterator[None]:
+    """Use this process's Ray, or join the cluster that `RAY_ADDRESS` names, or start a private one on loopback."""
+    address = cluster_address()
+    with contextlib.ExitStack() as stack:
+        with _environment({} if address else _PRIVATE):
+            import ray
+        if not ray.is_initialized():
+            # Ray puts the working directory first on its workers' import path. An empty one hides no module.
+            empty = Path(stack.enter_context(TemporaryDirectory(prefix="ngm-ray-", ignore_cleanup_errors=True)))
+            stack.callback(ray.shutdown)
+            with contextlib.chdir(empty):
+                _join(address) if address else _start(empty)
+        yield
+
+
+def _join(address: str) -> None:
+    import ray
+
+    try:
+        ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+    except (ConnectionError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise NgmError(f"Cannot join the Ray cluster at {address}: {cause} Check RAY_ADDRESS, or unset it.") from None
+
+
+def _start(home: Path) -> None:
+    """Ray asks three clouds' metadata addresses about the machine unless its home holds this file. So it gets a
+    home of its own, and the caches are pointed back at the user's."""
+    import ray
+
+    (home / "ray_bootstrap_config.yaml").write_text("{}")
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    caches = {
+        "XDG_CACHE_HOME": str(user_cache_path()),
+        "HF_HOME": os.environ.get("HF_HOME") or str(cache / "huggingface"),
+        "PYTHONUSERBASE": site.getuserbase(),
+    }
+    ray._private.ray_constants.ENABLE_RAY_CLUSTER = False  # read at import, which may have come before this module
+    with _environment(_PRIVATE | caches | {"HOME": str(home)}):
+        ray.init("local", include_dashboard=False, logging_level=logging.ERROR, log_to_driver=False)
+
+
+@contextlib.contextmanager
+def _environment(values: dict[str, str]) -> Iterator[None]:
+    before = {name: os.environ.get(name) for name in values}
+    os.environ.update(values)
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            if value is None:
+                del os.environ[name]
+            else:
+                os.environ[name] = value

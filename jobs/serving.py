@@ -1,0 +1,49 @@
+"""Runs the Ray Serve application until it is told to stop."""
+
+import signal
+import socket
+import threading
+from collections.abc import Callable
+
+from ngm_core import Index, NgmError, Settings
+from ngm_core.presets import resolve_presets
+from serve_app.guard import is_loopback
+
+from .runtime import cluster_address, ray_session
+
+APPLICATION = "ngm"
+
+
+def run_server(indexes: list[Index], settings: Settings, host: str, port: int, on_ready: Callable[[], None]) -> None:
+    """Blocks until SIGINT or SIGTERM, then lets running requests finish."""
+    collections = {index.path.stem: str(index.path) for index in indexes}
+    if len(collections) < len(indexes):
+        raise NgmError("Two indexes have the same name, so they cannot be told apart as collections. Rename one.")
+    if not settings.api_key and not is_loopback(host):
+        raise NgmError(f"Serving on {host} opens the index to other machines. Set NGM_API_KEY, or use 127.0.0.1.")
+    resolve_presets(settings)
+    if not cluster_address():
+        _check_port(host, port)
+    with ray_session():
+        from ray import serve
+
+        from serve_app.application import compose
+
+        quiet = {"log_level": "ERROR", "enable_access_log": False}
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # after ray.init, which sets its own
+        try:
+            serve.start(http_options={"host": host, "port": port}, logging_config=quiet)
+            serve.run(compose(collections, settings), name=APPLICATION, logging_config=quiet)
+            on_ready()
+            threading.Event().wait()
+        except KeyboardInterrupt:
+            pass
+        finally:
+            serve.delete(APPLICATION)  # on a shared cluster, other applications stay
+
+
+def _check_port(host: str, port: int) -> None:
+    try:
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except OSError as error:
+        raise NgmError(f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --host or --port.") from None

@@ -1,0 +1,1 @@
+"""The Ray Serve application: an HTTP ingress composed with the matcher, the selector and the generator."""

@@ -1,0 +1,44 @@
+"""The pipeline's three parts, each as a deployment. They only wire; the work is the library's."""
+
+import asyncio
+import contextlib
+import threading
+from pathlib import Path
+
+from ngm_core import NgmError, Passage, Settings
+from ngm_core.config import CoverageSettings, LLMSettings, MatchSettings
+from ngm_core.coverage.selector import Selection, select
+from ngm_core.generation.generator import Generator, Reply
+from ngm_core.matching.evidence import Evidence
+from ngm_core.matching.matcher import Matcher
+from ngm_core.request import Request
+
+
+class MatcherService:
+    def __init__(self, collections: dict[str, str], settings: Settings) -> None:
+        self._matchers = {name: Matcher(Path(path), settings.embedder) for name, path in collections.items()}
+        for matcher in self._matchers.values():
+            matcher.match(Request(query="Ready?"), settings.matching)  # a replica is ready once search works
+
+    async def match(self, collection: str, request: Request, settings: MatchSettings) -> Evidence:
+        return await asyncio.to_thread(self._matchers[collection].match, request, settings)
+
+
+class SelectorService:
+    async def select(self, evidence: Evidence, request: Request, settings: CoverageSettings) -> Selection:
+        return await asyncio.to_thread(select, evidence, request, settings)
+
+
+class GeneratorService:
+    """Ready at once, so that search never waits for the model. Answers do."""
+
+    def __init__(self, settings: LLMSettings) -> None:
+        self._generator = Generator(settings)
+        threading.Thread(target=self._preload, daemon=True).start()
+
+    async def answer(self, question: str, passages: list[Passage]) -> Reply:
+        return await self._generator.answer(question, passages)
+
+    def _preload(self) -> None:
+        with contextlib.suppress(NgmError):  # each question tries again, and its caller gets the message
+            self._generator.load()

@@ -1,0 +1,61 @@
+import json
+import random
+from pathlib import Path
+
+import pytest
+from conftest import EXAMPLES, ngm, towns, write_jsonl
+from ngm_jobs.runtime import ray_session
+from test_indexing import arrays
+
+from ngm_core import Index, NgmError
+
+
+def test_the_command_and_its_workers_run_beside_a_users_own_modules(tmp_path):
+    for name in ("jobs", "serve_app", "ngm_core"):
+        (tmp_path / f"{name}.py").write_text("raise SystemExit('the wrong module')")
+    done = ngm("index", EXAMPLES, "--index", "my.ngm", "--engine", "ray", "--json", cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert (json.loads(done.stdout)["engine"], json.loads(done.stdout)["documents"]) == ("ray", 17)
+
+
+def test_the_command_runs_with_a_users_jobs_module_on_the_import_path(bridges, tmp_path):
+    (tmp_path / "jobs.py").write_text("raise SystemExit('the wrong module')")
+    assert ngm("info", "--index", bridges.path, PYTHONPATH=str(tmp_path)).returncode == 0
+
+
+class TestOnOneRay:
+    @pytest.fixture(scope="class", autouse=True)
+    @staticmethod
+    def _ray():
+        with ray_session():
+            yield
+
+    def test_a_local_ray_is_private(self):
+        import ray
+
+        home = Path(ray.get(ray.remote(lambda: str(Path.home())).remote()))
+        assert home != Path.home() and (home / "ray_bootstrap_config.yaml").exists()
+        assert [node["NodeManagerAddress"] for node in ray.nodes()] == ["127.0.0.1"]
+
+    def test_every_engine_and_sharding_gives_the_same_graph_and_results(self, tmp_path):
+        from ngm_jobs.indexing import RayEngine
+
+        records, questions = towns(40)
+        records.append({"id": "long", "text": " ".join(record["text"] for record in records)})
+        indexes = []
+        for shards in (None, 1, 7):
+            random.Random(shards).shuffle(records)
+            indexes.append(Index.create(tmp_path / f"{shards}.ngm"))
+            sources = [write_jsonl(tmp_path / "corpus.jsonl", records), EXAMPLES]
+            indexes[-1].add(sources, engine=shards and RayEngine(shards))
+        local, *others = indexes
+        for other in others:
+            assert arrays(other) == arrays(local)
+            assert all(other.search(text).passages == local.search(text).passages for text, _, _ in questions[:10])
+
+    def test_a_broken_line_is_named(self, empty, tmp_path):
+        from ngm_jobs.indexing import RayEngine
+
+        (tmp_path / "bad.jsonl").write_text("\n[1]\n")
+        with pytest.raises(NgmError, match=r"bad\.jsonl, line 2: a record must be an object"):
+            empty.add(tmp_path / "bad.jsonl", engine=RayEngine())
