@@ -1,31 +1,35 @@
 """Runs the indexing stages on Ray Data."""
 
+import gc
 import json
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+import pyarrow as pa
 import ray
 import ray.data
+from ray import cloudpickle
 
 from ngm_core import NgmError
 from ngm_core.indexing.engine import Needs, Task
 
 
 class _Worker:
-    """Maps a batch of task numbers to their results."""
+    """Maps a block of tasks to their outcomes."""
 
-    def __init__(self, work: "ray.ObjectRef") -> None:
-        self._stage, self._tasks = ray.get(work)
+    def __init__(self, stage: Callable[[Any], Any]) -> None:
+        self._stage = stage
 
-    def __call__(self, batch: dict[str, Any]) -> dict[str, Any]:
-        results = []
-        for number in batch["id"]:
-            try:
-                results.append({"result": self._stage(self._tasks[number])})
-            except (NgmError, OSError) as error:  # as data, so that the user sees the message and not Ray's traceback
-                results.append({"error": str(error)})
-        return {"id": batch["id"], "outcome": list(map(json.dumps, results))}
+    def __call__(self, block: pa.Table) -> pa.Table:
+        outcomes = [json.dumps(self._run(cloudpickle.loads(task))) for task in block["task"].to_pylist()]
+        return pa.table({"number": block["number"], "outcome": outcomes})
+
+    def _run(self, task: Any) -> dict[str, Any]:
+        try:
+            return {"result": self._stage(task)}
+        except (NgmError, OSError) as error:  # as data, so that the user sees the message and not Ray's traceback
+            return {"error": str(error)}
 
 
 class RayEngine:
@@ -51,23 +55,24 @@ class RayEngine:
         return self._shards or max(at_least, self._cpus)
 
     def map(self, stage: Callable[[Task], Any], tasks: Sequence[Task], needs: Needs) -> Iterator[tuple[int, Any]]:
-        work = ray.put((stage, list(tasks)))
-        numbers = ray.data.from_items([{"id": number} for number in range(len(tasks))], override_num_blocks=len(tasks))
+        rows = [{"number": number, "task": cloudpickle.dumps(task)} for number, task in enumerate(tasks)]
+        dataset = ray.data.from_items(rows, override_num_blocks=len(rows))
+        options = {"batch_size": None, "batch_format": "pyarrow", "num_cpus": 1}
         if needs == "nothing":
-            mapped = numbers.map_batches(lambda batch: _Worker(work)(batch), batch_size=1, num_cpus=1)
+            dataset = dataset.map_batches(lambda block: _Worker(stage)(block), **options)
         else:
-            on_gpus = needs == "model" and self._gpus
+            on_gpus = needs == "model" and self._gpus > 0
             most = min(len(tasks), self._gpus if on_gpus else self._cpus)
-            mapped = numbers.map_batches(
-                _Worker,
-                fn_constructor_args=[work],
-                batch_size=1,
-                compute=ray.data.ActorPoolStrategy(min_size=1, initial_size=most, max_size=most),
-                num_cpus=1,
-                num_gpus=1 if on_gpus else 0,
+            pool = ray.data.ActorPoolStrategy(min_size=1, initial_size=most, max_size=most)
+            dataset = dataset.map_batches(
+                _Worker, fn_constructor_args=[stage], compute=pool, num_gpus=int(on_gpus), **options
             )
-        for batch in mapped.iter_batches(batch_size=None, prefetch_batches=0):
-            for number, outcome in zip(batch["id"], map(json.loads, batch["outcome"]), strict=True):
+        for block in dataset.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
+            for row in block.to_pylist():
+                outcome = json.loads(row["outcome"])
                 if "error" in outcome:
                     raise NgmError(f"A Ray worker failed: {outcome['error']}")
-                yield int(number), outcome["result"]
+                yield row["number"], outcome["result"]
+        if needs != "nothing":
+            del dataset
+            gc.collect()  # the pool keeps its CPUs until the last reference to it goes

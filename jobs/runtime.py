@@ -3,7 +3,9 @@
 import contextlib
 import logging
 import os
+import secrets
 import site
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,6 +20,12 @@ _PRIVATE = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # listen on 127.0.0.1
     "VLLM_NO_USAGE_STATS": "1",
     "VLLM_HOST_IP": "127.0.0.1",
+    "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo",
+}
+# The user's own values win over these.
+_TUNING = {
+    "RAY_worker_niceness": "0",  # at Ray's 15, one busy program beside it makes a job ten times slower
+    "RAY_BACKEND_LOG_LEVEL": "fatal",  # Ray Data logs a harmless "error" for every actor pool
 }
 
 
@@ -58,6 +66,10 @@ def _start(home: Path) -> None:
     import ray
 
     (home / "ray_bootstrap_config.yaml").write_text("{}")
+    token = home / ".ray" / "auth_token"
+    token.parent.mkdir(0o700)
+    token.touch(0o600)
+    token.write_text(secrets.token_hex(32))
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     caches = {
         "XDG_CACHE_HOME": str(user_cache_path()),
@@ -65,7 +77,7 @@ def _start(home: Path) -> None:
         "PYTHONUSERBASE": site.getuserbase(),
     }
     ray._private.ray_constants.ENABLE_RAY_CLUSTER = False  # read at import, which may have come before this module
-    with _environment(_PRIVATE | caches | {"HOME": str(home)}):
+    with _environment(_TUNING | dict(os.environ) | _PRIVATE | caches | {"HOME": str(home)}):
         ray.init("local", include_dashboard=False, logging_level=logging.ERROR, log_to_driver=False)
 
 

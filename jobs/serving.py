@@ -1,5 +1,6 @@
 """Runs the Ray Serve application until it is told to stop."""
 
+import logging
 import signal
 import socket
 import threading
@@ -29,6 +30,7 @@ def run_server(indexes: list[Index], settings: Settings, host: str, port: int, o
 
         from serve_app.application import compose
 
+        logging.getLogger("ray.serve").addFilter(lambda record: record.levelno >= logging.WARNING)
         quiet = {"log_level": "ERROR", "enable_access_log": False}
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # after ray.init, which sets its own
         try:
