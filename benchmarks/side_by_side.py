@@ -38,7 +38,7 @@ def report(name: str, ours: float, plain: float, unit: str) -> None:
 
 def main(dataset: Path, folder: Path) -> None:
     corpus, vectors = dataset / "corpus.jsonl", folder / "plain.npy"
-    questions = [question.text for question in load_dataset(dataset)]
+    questions = [question.text for question in load_dataset(dataset).questions]
     Index.create(folder / "warm-up").add({"text": "Downloading and converting the model are not timed."})
 
     plain_indexing = process(sys.executable, Path(__file__).with_name("plain_rag.py"), corpus, vectors)

@@ -1,4 +1,4 @@
-"""Index the example corpus on Ray Data, serve it on Ray Serve, and ask a two-hop question over HTTP."""
+"""Index the example corpus on Ray Data, train on Ray Train, serve on Ray Serve, and ask a two-hop question."""
 
 import socket
 import subprocess
@@ -31,6 +31,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         index = Path(folder, "demo.ngm")
         subprocess.run([NGM, "index", CORPUS, "--index", index, "--engine", "ray"], check=True)
+        subprocess.run([NGM, "train", "--index", index], check=True)
         with (
             subprocess.Popen([NGM, "serve", "--index", index, "--port", str(port)]) as server,
             httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=None, trust_env=False) as client,

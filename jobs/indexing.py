@@ -58,21 +58,23 @@ class RayEngine:
         rows = [{"number": number, "task": cloudpickle.dumps(task)} for number, task in enumerate(tasks)]
         dataset = ray.data.from_items(rows, override_num_blocks=len(rows))
         options = {"batch_size": None, "batch_format": "pyarrow", "num_cpus": 1}
-        if needs == "nothing":
+        if not needs.pool:
             dataset = dataset.map_batches(lambda block: _Worker(stage)(block), **options)
         else:
-            on_gpus = needs == "model" and self._gpus > 0
-            most = min(len(tasks), self._gpus if on_gpus else self._cpus)
+            gpus = needs.gpus if self._gpus else 0
+            if gpus > self._gpus:
+                raise NgmError(
+                    f"The model needs {gpus} GPUs, and the cluster has {self._gpus}. Lower llm.tensor_parallel."
+                )
+            most = min(len(tasks), self._cpus, self._gpus // gpus if gpus else self._cpus)
             pool = ray.data.ActorPoolStrategy(min_size=1, initial_size=most, max_size=most)
-            dataset = dataset.map_batches(
-                _Worker, fn_constructor_args=[stage], compute=pool, num_gpus=int(on_gpus), **options
-            )
+            dataset = dataset.map_batches(_Worker, fn_constructor_args=[stage], compute=pool, num_gpus=gpus, **options)
         for block in dataset.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
             for row in block.to_pylist():
                 outcome = json.loads(row["outcome"])
                 if "error" in outcome:
-                    raise NgmError(f"A Ray worker failed: {outcome['error']}")
+                    raise NgmError(outcome["error"])
                 yield row["number"], outcome["result"]
-        if needs != "nothing":
+        if needs.pool:
             del dataset
             gc.collect()  # the pool keeps its CPUs until the last reference to it goes

@@ -26,6 +26,7 @@ def run_server(indexes: list[Index], settings: Settings, host: str, port: int, o
     if not cluster_address():
         _check_port(host, port)
     with ray_session():
+        import ray
         from ray import serve
 
         from serve_app.application import compose
@@ -35,7 +36,9 @@ def run_server(indexes: list[Index], settings: Settings, host: str, port: int, o
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # after ray.init, which sets its own
         try:
             serve.start(http_options={"host": host, "port": port}, logging_config=quiet)
-            serve.run(compose(collections, settings), name=APPLICATION, logging_config=quiet)
+            serve.run(
+                compose(collections, settings, "GPU" in ray.cluster_resources()), name=APPLICATION, logging_config=quiet
+            )
             on_ready()
             threading.Event().wait()
         except KeyboardInterrupt:

@@ -2,6 +2,7 @@
 
 from .api import Index
 from .config import Settings, load_settings
+from .coverage.dropin import select_passages
 from .errors import NgmError, UnreadFilesError
 from .records import Answer, BuildReport, Citation, Passage, SearchResult
 
@@ -16,4 +17,5 @@ __all__ = [
     "Settings",
     "UnreadFilesError",
     "load_settings",
+    "select_passages",
 ]

@@ -1,7 +1,8 @@
 """The library's front door."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -16,8 +17,7 @@ from .request import make_request
 from .store.manifest import SNAPSHOTS, Manifest, publish, read_manifest
 
 if TYPE_CHECKING:
-    from contextlib import AbstractContextManager
-
+    from .generation.generator import Generator
     from .indexing.engine import Engine, Progress
     from .indexing.intake import Source
     from .indexing.writer import Writer
@@ -62,13 +62,15 @@ class Index:
         *,
         engine: "Engine | None" = None,
         progress: "Progress | None" = None,
+        dry_run: bool = False,
     ) -> BuildReport:
         """Add records, files and folders. A document whose id is known replaces the old one.
 
         If some files cannot be read, the rest are indexed and `UnreadFilesError` is raised.
+        `dry_run` changes nothing, and estimates the LLM calls and tokens that the real run would need.
         """
         with self._writing(engine, progress) as writer:
-            report = writer.add([sources] if isinstance(sources, str | os.PathLike | Mapping) else sources)
+            report = writer.add([sources] if isinstance(sources, str | os.PathLike | Mapping) else sources, dry_run)
         if report.failed:
             raise UnreadFilesError(report)
         return report
@@ -106,19 +108,28 @@ class Index:
 
     def info(self) -> dict[str, Any]:
         """Counts, models and versions of the published snapshot."""
-        return {"path": str(self.path)} | read_manifest(self.path).model_dump(mode="json")
+        manifest = read_manifest(self.path)
+        return {"path": str(self.path), "graph_signal": manifest.graph_signal} | manifest.model_dump(mode="json")
+
+    @cached_property
+    def generator(self) -> "Generator":
+        from .generation.generator import Generator
+
+        return Generator(self.settings.llm)
 
     @cached_property
     def pipeline(self) -> "Pipeline":
         from .pipeline import Pipeline
 
-        return Pipeline.in_process(self.path, self.settings)
+        return Pipeline.in_process(self.path, self.settings, self.generator)
 
-    def _writing(self, engine: "Engine | None", progress: "Progress | None") -> "AbstractContextManager[Writer]":
+    @contextmanager
+    def _writing(self, engine: "Engine | None", progress: "Progress | None") -> Iterator["Writer"]:
         from .indexing.engine import LocalEngine
-        from .indexing.writer import writing
+        from .indexing.writer import Writer, writing
 
-        return writing(self.path, self.settings, engine or LocalEngine(), progress)
+        with writing(self.path, engine or LocalEngine(), progress) as runner:
+            yield Writer(self.path, self.settings, runner)
 
     def __repr__(self) -> str:
         return f"Index({str(self.path)!r})"

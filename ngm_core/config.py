@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, Va
 from .errors import InputError, explain
 
 DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
+DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 DEFAULT_READER = "google/flan-t5-base"
 
 
@@ -35,64 +36,117 @@ class ChunkSettings(Section):
     max_characters: int = Field(1000, ge=50, le=20_000)
 
 
+class GraphSettings(Section):
+    """An index remembers these, so later runs need not repeat them."""
+
+    extractor: Literal["rules", "llm"] = "rules"
+    triples: FilePath | None = None
+
+
+class ExtractionSettings(Section):
+    """Limits on one run of LLM extraction."""
+
+    token_budget: int | None = Field(None, ge=1)
+    max_tokens: int = Field(1024, ge=16)
+    concurrency: int = Field(16, ge=1)
+    max_failure_rate: float = Field(0.2, ge=0, le=1)
+
+
 class MatchSettings(Section):
-    pool: Literal["chains", "bm25", "dense", "hybrid"] = "chains"
+    pool: Literal["chains", "nodes", "bm25", "dense", "hybrid"] = "chains"
     pool_size: int = Field(24, ge=1, le=1000)
     temperature: float = Field(0.02, gt=0)
-    direct_weight: float = Field(1.0, ge=0)
-    text_weight: float = Field(1.0, ge=0)
-    graph_weight: float = Field(1.0, ge=0)
+    rerank: bool = False
+    reranker: ModelName = DEFAULT_RERANKER
+    query_graph: Literal["rules", "llm"] = "rules"
+    # Unset weights are those fitted by `ngm train` or, before that, equal.
+    direct_weight: float | None = Field(None, ge=0)
+    text_weight: float | None = Field(None, ge=0)
+    graph_weight: float | None = Field(None, ge=0)
+    gnn: Literal["auto", "lightgcn"] = "auto"
     top_nodes: int = Field(5, ge=1, le=100)
     beam_width: int = Field(5, ge=1, le=100)
     max_chain: int = Field(4, ge=1, le=8)
     min_chain_mass: float = Field(0.02, ge=0, le=1)
     hub_limit: int = Field(400, ge=1)
     scorers: FilePath | None = None
+    fold: int | None = Field(None, ge=0)  # use the scorers that were fitted without this fold's questions
+    demands: Literal["clauses", "subqueries"] = "clauses"
+    subqueries_written: int = Field(20, ge=1, le=100)
+    subqueries_kept: int = Field(10, ge=1)
+    validation_depth: int = Field(20, ge=1)
+    min_subquery_quality: float = Field(0.05, ge=0)
 
     @model_validator(mode="after")
     def _some_signal(self) -> Self:
-        if not (self.direct_weight or self.text_weight or self.graph_weight):
+        if self.direct_weight == self.text_weight == self.graph_weight == 0:
             raise ValueError("one of the three signal weights must be above 0")
         return self
 
 
 class CoverageSettings(Section):
-    method: Literal["facility", "top"] = "facility"
+    method: Literal["facility", "sinkhorn", "top", "mmr", "dpp"] = "facility"
     kernel_width: float = Field(0.03, gt=0)
     clause_weight: float = Field(0.2, ge=0)
-    epsilon: float = Field(0.01, gt=0)
+    prior_exponent: float = Field(1.0, ge=0)
+    demand_exponent: float = Field(1.0, ge=0)
+    epsilon: float = Field(0.01, ge=0.005)  # below that, exp(-cost / epsilon) can leave the range of a double
     iterations: int = Field(100, ge=1)
+    shortlist: int = Field(6, ge=1)
+    diversity: float = Field(0.3, gt=0, lt=1)
 
 
 class LLMSettings(Section):
-    """`base_url` selects an OpenAI-compatible endpoint. Without it, `model` runs in this process."""
+    """`base_url` selects an OpenAI-compatible endpoint. Without it, `runtime` runs `model` in this process."""
 
     model: ModelName = DEFAULT_READER
     base_url: str | None = None
     api_key: SecretStr | None = None
+    runtime: Literal["transformers", "vllm"] = "transformers"
+    tensor_parallel: int = Field(1, ge=1)
+    vllm: dict[str, Any] = {}  # further arguments for vLLM's engine
+    style: Literal["short", "long"] = "short"
     context_tokens: int = Field(1500, ge=32)
-    max_answer_tokens: int = Field(256, ge=1)
+    max_answer_tokens: int = Field(512, ge=1)
     timeout_seconds: float = Field(60, gt=0)
     retries: int = Field(3, ge=0)
 
+    @property
+    def capable(self) -> bool:
+        """Whether it can be held to a JSON schema, as extraction, sub-queries and judging need."""
+        return bool(self.base_url) or self.runtime == "vllm"
+
     @model_validator(mode="after")
-    def _endpoint_names_its_model(self) -> Self:
-        if self.base_url and "model" not in self.model_fields_set:
-            raise ValueError("base_url needs llm.model too: the name of a model that the endpoint serves")
+    def _names_its_model(self) -> Self:
+        if self.capable and self.model == DEFAULT_READER:
+            raise ValueError("an endpoint or vLLM needs llm.model too: the name of a chat model")
         return self
 
 
+class TrainingSettings(Section):
+    pairs: int = Field(8000, ge=100)
+    steps: int = Field(900, ge=1)
+    batch_size: int = Field(128, ge=8)  # over all workers
+    learning_rate: float = Field(0.002, gt=0)
+    temperature: float = Field(0.07, gt=0)
+    checkpoint_steps: int = Field(200, ge=1)
+
+
 class PresetSettings(Section):
-    """A preset's changes to the `matching` and `coverage` sections."""
+    """A preset's changes to the `matching` and `coverage` sections, and what its reader is shown."""
 
     extends: str = "default"
     matching: dict[str, Any] = {}
     coverage: dict[str, Any] = {}
+    context: Literal["passages", "graph"] | None = None
 
 
 class Settings(Section):
     embedder: EmbedderSettings = EmbedderSettings()
     chunking: ChunkSettings = ChunkSettings()
+    graph: GraphSettings = GraphSettings()
+    extraction: ExtractionSettings = ExtractionSettings()
+    training: TrainingSettings = TrainingSettings()
     matching: MatchSettings = MatchSettings()
     coverage: CoverageSettings = CoverageSettings()
     llm: LLMSettings = LLMSettings()

@@ -1,7 +1,8 @@
 """The one question flow: match, select, answer. Its parts are objects in the library and handles in Ray Serve."""
 
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncGenerator, Awaitable, Callable
+from contextlib import aclosing
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import ParamSpec, Self, TypeVar
@@ -10,8 +11,10 @@ from .config import CoverageSettings, MatchSettings, Settings
 from .coverage.selector import Selection, select
 from .errors import InputError
 from .generation.generator import Generator, Reply
+from .generation.planning import wants_llm
 from .matching.evidence import Evidence
 from .matching.matcher import Matcher
+from .matching.question import Plan
 from .presets import Preset, resolve_presets
 from .records import Answer, Passage, SearchResult
 from .request import Request
@@ -23,18 +26,24 @@ T = TypeVar("T")
 @dataclass(frozen=True)
 class Pipeline:
     presets: dict[str, Preset]
-    match: Callable[[Request, MatchSettings], Awaitable[Evidence]]
+    plan: Callable[[str, MatchSettings], Awaitable[Plan]]
+    match: Callable[[Request, Plan, MatchSettings], Awaitable[Evidence]]
     select: Callable[[Evidence, Request, CoverageSettings], Awaitable[Selection]]
-    answer: Callable[[str, list[Passage]], Awaitable[Reply]]
+    answer: Callable[[str, list[Passage], bool], Awaitable[Reply]]
+    answer_in_pieces: Callable[[str, list[Passage], bool], AsyncGenerator[str | Reply]]
 
     @classmethod
-    def in_process(cls, root: Path, settings: Settings) -> Self:
-        matcher, generator = Matcher(root, settings.embedder), Generator(settings.llm)
-        return cls(resolve_presets(settings), _awaitable(matcher.match), _awaitable(select), generator.answer)
+    def in_process(cls, root: Path, settings: Settings, generator: Generator) -> Self:
+        match = _awaitable(Matcher(root, settings.embedder).match)
+        return cls(
+            resolve_presets(settings), generator.plan, match, _awaitable(select), generator.answer, generator.stream
+        )
 
     async def search(self, request: Request) -> SearchResult:
-        preset, timings = self.preset(request.preset), dict[str, float]()
-        evidence = await _timed(timings, "match", self.match(request, preset.matching))
+        preset, timings, plan = self.preset(request.preset), dict[str, float](), Plan()
+        if wants_llm(preset.matching):
+            plan = await _timed(timings, "plan", self.plan(request.query, preset.matching))
+        evidence = await _timed(timings, "match", self.match(request, plan, preset.matching))
         selection = await _timed(timings, "select", self.select(evidence, request, preset.coverage))
         return SearchResult(
             request.query,
@@ -43,19 +52,33 @@ class Pipeline:
             evidence.matches,
             evidence.demands,
             selection.coverage,
+            plan.notes,
             evidence.snapshot,
             timings,
         )
 
     async def ask(self, request: Request) -> Answer:
         result = await self.search(request)
-        reply = await _timed(result.timings_ms, "generate", self.answer(request.query, result.passages))
-        return Answer(**{field.name: getattr(result, field.name) for field in fields(result)}, **vars(reply))
+        return _joined(result, await _timed(result.timings_ms, "generate", self.answer(*self._to_read(result))))
+
+    async def stream(self, request: Request) -> AsyncGenerator[SearchResult | str | Answer]:
+        """The passages, then the answer's text piece by piece, then the whole answer."""
+        yield (result := await self.search(request))
+        async with aclosing(self.answer_in_pieces(*self._to_read(result))) as pieces:
+            async for piece in pieces:
+                yield piece if isinstance(piece, str) else _joined(result, piece)
+
+    def _to_read(self, result: SearchResult) -> tuple[str, list[Passage], bool]:
+        return result.query, result.passages, self.preset(result.preset).context == "graph"
 
     def preset(self, name: str) -> Preset:
         if name not in self.presets:
             raise InputError(f"There is no preset {name!r}. Choose from {', '.join(self.presets)}.")
         return self.presets[name]
+
+
+def _joined(result: SearchResult, reply: Reply) -> Answer:
+    return Answer(**{field.name: getattr(result, field.name) for field in fields(result)}, **vars(reply))
 
 
 async def _timed(timings: dict[str, float], stage: str, work: Awaitable[T]) -> T:

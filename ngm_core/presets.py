@@ -1,5 +1,7 @@
 """Presets: named configurations of the one question flow."""
 
+from typing import Literal
+
 from pydantic import ValidationError
 
 from .config import CoverageSettings, MatchSettings, PresetSettings, Section, Settings, overlay
@@ -9,15 +11,23 @@ _TOP = {"method": "top"}
 
 BUILT_IN = {
     "default": PresetSettings(),
+    "ngm": PresetSettings(matching={"pool": "nodes", "query_graph": "llm"}, coverage=_TOP, context="graph"),
+    "georag": PresetSettings(
+        matching={"pool": "dense", "pool_size": 200, "demands": "subqueries"}, coverage={"method": "sinkhorn"}
+    ),
     "bm25": PresetSettings(matching={"pool": "bm25"}, coverage=_TOP),
     "dense": PresetSettings(matching={"pool": "dense"}, coverage=_TOP),
     "hybrid": PresetSettings(matching={"pool": "hybrid"}, coverage=_TOP),
+    "mmr": PresetSettings(matching={"pool": "dense", "pool_size": 50}, coverage={"method": "mmr"}),
+    "dpp": PresetSettings(matching={"pool": "dense", "pool_size": 50}, coverage={"method": "dpp"}),
+    "rerank": PresetSettings(matching={"pool": "hybrid", "rerank": True}, coverage=_TOP),
 }
 
 
 class Preset(Section):
     matching: MatchSettings
     coverage: CoverageSettings
+    context: Literal["passages", "graph"] = "passages"
 
 
 def resolve_presets(settings: Settings) -> dict[str, Preset]:
@@ -39,4 +49,4 @@ def resolve_presets(settings: Settings) -> dict[str, Preset]:
 
 
 def _changes(preset: PresetSettings) -> dict[str, object]:
-    return preset.model_dump(exclude={"extends"})
+    return preset.model_dump(exclude={"extends"}, exclude_none=True)

@@ -27,6 +27,15 @@ class Hop:
 
 
 @dataclass(frozen=True, slots=True)
+class Statement:
+    """A matched node's description, or one of its edges, and the span of the document that it came from."""
+
+    text: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, slots=True)
 class Why:
     """Why a passage was picked. `chain` ends at the passage itself."""
 
@@ -35,6 +44,7 @@ class Why:
     chain: list[Hop]
     gain: float
     covers: list[str]
+    graph: list[Statement]  # only where the pool is `nodes`
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,13 +75,14 @@ class SearchResult:
     matches: list[NodeMatch]
     demands: list[str]
     coverage: float | None
+    notes: list[str]  # where the preset could not do as it usually does
     snapshot: int
     timings_ms: dict[str, float]
 
 
 @dataclass(frozen=True, slots=True)
 class Citation:
-    """A sentence that the reader saw. `passage` counts from 1; `start` and `end` are offsets in the document."""
+    """Text that the reader saw. `passage` counts from 1; `start` and `end` are offsets in the document."""
 
     passage: int
     doc_id: str
@@ -104,6 +115,10 @@ class BuildReport:
     unchanged: int = 0
     deleted: int = 0
     embedded: int = 0
+    llm_calls: int = 0  # in a dry run, these three are estimates; completion tokens are then an upper bound
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    dry_run: bool = False
     skipped: dict[str, int] = field(default_factory=dict)  # reason -> count
     failed: dict[str, str] = field(default_factory=dict)  # file -> message
     documents: int = 0
@@ -113,3 +128,18 @@ class BuildReport:
     snapshot: int = 0
     engine: str = "local"
     seconds: float = 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class TrainingReport:
+    """`misses` holds, for each set of signals, the percentage of held-out names that are not among the top 5."""
+
+    graph_signal: str
+    misses: dict[str, dict[str, float]]  # signals -> kind of query -> percent
+    weights: dict[str, list[float]]  # signals -> direct, text, graph
+    validation_pairs: int
+    steps: int
+    resumed_from: int
+    workers: int
+    snapshot: int
+    seconds: float

@@ -5,12 +5,13 @@ import contextlib
 import threading
 from pathlib import Path
 
-from ngm_core import NgmError, Passage, Settings
+from ngm_core import NgmError, Settings
 from ngm_core.config import CoverageSettings, LLMSettings, MatchSettings
 from ngm_core.coverage.selector import Selection, select
-from ngm_core.generation.generator import Generator, Reply
+from ngm_core.generation.generator import Generator
 from ngm_core.matching.evidence import Evidence
 from ngm_core.matching.matcher import Matcher
+from ngm_core.matching.question import Plan
 from ngm_core.request import Request
 
 
@@ -18,10 +19,10 @@ class MatcherService:
     def __init__(self, collections: dict[str, str], settings: Settings) -> None:
         self._matchers = {name: Matcher(Path(path), settings.embedder) for name, path in collections.items()}
         for matcher in self._matchers.values():
-            matcher.match(Request(query="Ready?"), settings.matching)  # a replica is ready once search works
+            matcher.match(Request(query="Ready?"), Plan(), settings.matching)  # a replica is ready once search works
 
-    async def match(self, collection: str, request: Request, settings: MatchSettings) -> Evidence:
-        return await asyncio.to_thread(self._matchers[collection].match, request, settings)
+    async def match(self, collection: str, request: Request, plan: Plan, settings: MatchSettings) -> Evidence:
+        return await asyncio.to_thread(self._matchers[collection].match, request, plan, settings)
 
 
 class SelectorService:
@@ -29,16 +30,13 @@ class SelectorService:
         return await asyncio.to_thread(select, evidence, request, settings)
 
 
-class GeneratorService:
-    """Ready at once, so that search never waits for the model. Answers do."""
+class GeneratorService(Generator):
+    """Ready at once, so that search never waits for the model. Answers do. One model serves every call."""
 
     def __init__(self, settings: LLMSettings) -> None:
-        self._generator = Generator(settings)
+        super().__init__(settings)
         threading.Thread(target=self._preload, daemon=True).start()
-
-    async def answer(self, question: str, passages: list[Passage]) -> Reply:
-        return await self._generator.answer(question, passages)
 
     def _preload(self) -> None:
         with contextlib.suppress(NgmError):  # each question tries again, and its caller gets the message
-            self._generator.load()
+            self.load()

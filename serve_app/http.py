@@ -1,9 +1,12 @@
 """The HTTP endpoints, over one pipeline for each collection."""
 
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import aclosing
+
 from fastapi import FastAPI, HTTPException, Response
 from fastapi import Request as HttpRequest
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
+from fastapi.responses import JSONResponse, StreamingResponse
 from pydantic_core import to_json
 
 from ngm_core import Answer, NgmError, SearchResult
@@ -18,6 +21,10 @@ class Query(Request):
     collection: str | None = None  # may be left out where the server has one
 
 
+class AskQuery(Query):
+    stream: bool = False  # as server-sent events: passages, text (many), then answer or error
+
+
 def make_app(pipelines: dict[str, Pipeline], key: str | None) -> FastAPI:
     # The stock documentation pages load their scripts from a CDN.
     app = FastAPI(title="ngm", docs_url=None, redoc_url=None)
@@ -29,7 +36,7 @@ def make_app(pipelines: dict[str, Pipeline], key: str | None) -> FastAPI:
         name = next(iter(pipelines)) if query.collection is None else query.collection
         if name not in pipelines:
             raise HTTPException(404, f"There is no collection {name!r}. Choose from {', '.join(pipelines)}.")
-        return pipelines[name], Request(**query.model_dump(exclude={"collection"}))
+        return pipelines[name], Request(**query.model_dump(include=set(Request.model_fields)))
 
     @app.get("/healthz")
     async def healthz() -> dict[str, str]:
@@ -41,15 +48,19 @@ def make_app(pipelines: dict[str, Pipeline], key: str | None) -> FastAPI:
         return Response(to_json(await pipeline.search(request)), media_type="application/json")
 
     @app.post("/v1/ask", response_model=Answer)
-    async def ask(query: Query) -> Response:
+    async def ask(query: AskQuery) -> Response:
         pipeline, request = pipeline_for(query)
+        if query.stream:
+            pieces = pipeline.stream(request)
+            # Once a stream has begun its status is 200, so whatever can be refused is awaited first.
+            first = [await anext(pieces), await anext(pieces)]
+            return StreamingResponse(_events(first, pieces), media_type="text/event-stream")
         return Response(to_json(await pipeline.ask(request)), media_type="application/json")
 
     @app.exception_handler(NgmError)
     async def refuse(_: HttpRequest, error: NgmError) -> JSONResponse:
-        error = getattr(error, "cause", error)  # Ray wraps what another deployment raised, traceback and all
         status = 422 if isinstance(error, InputError) else 502 if isinstance(error, ModelError) else 503
-        return JSONResponse({"detail": str(error)}, status)
+        return JSONResponse(_detail(error), status)
 
     @app.exception_handler(RequestValidationError)
     async def reject(_: HttpRequest, error: RequestValidationError) -> JSONResponse:
@@ -57,3 +68,23 @@ def make_app(pipelines: dict[str, Pipeline], key: str | None) -> FastAPI:
         return JSONResponse({"detail": detail.encode(errors="replace").decode()}, 422)
 
     return app
+
+
+def _detail(error: NgmError) -> dict[str, str]:
+    return {"detail": str(getattr(error, "cause", error))}  # Ray wraps another deployment's error, traceback and all
+
+
+async def _events(first: list[SearchResult | str], rest: AsyncGenerator[SearchResult | str]) -> AsyncIterator[bytes]:
+    def event(name: str, value: object) -> bytes:
+        return b"event: %b\ndata: %b\n\n" % (name.encode(), to_json(value))
+
+    def named(piece: SearchResult | str) -> bytes:
+        return event("text" if isinstance(piece, str) else "answer" if isinstance(piece, Answer) else "passages", piece)
+
+    async with aclosing(rest):
+        yield b"".join(map(named, first))
+        try:
+            async for piece in rest:
+                yield named(piece)
+        except NgmError as error:
+            yield event("error", _detail(error))

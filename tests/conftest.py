@@ -164,3 +164,9 @@ def llm():
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
         server.shutdown()
+
+
+def events(reply):
+    """Server-sent events, as (name, value)."""
+    lines = (line.partition(": ")[2] for line in reply.iter_lines() if line)
+    return ((name, json.loads(next(lines))) for name in lines)

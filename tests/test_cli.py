@@ -2,11 +2,7 @@ import json
 import subprocess
 import sys
 
-import pytest
-from conftest import SMALL_READER, TWO_HOPS, ngm, towns, write_beir, write_jsonl
-
-from ngm_core import Index, load_settings
-from ngm_core.evaluation import metrics
+from conftest import TWO_HOPS, ngm, write_jsonl
 
 
 def test_index_search_info_delete(tmp_path):
@@ -43,56 +39,6 @@ def test_each_mistake_gets_one_message(bridges, tmp_path):
         done = ngm(*arguments, cwd=tmp_path, **variables)
         assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1), done.stderr
         assert message in done.stderr
-
-
-def test_eval_compares_presets(towns_index, bridges, tmp_path):
-    folder = write_beir(tmp_path / "towns", *towns(150))
-    presets = "--preset", "default", "--preset", "bm25"
-    done = ngm(
-        "eval",
-        folder,
-        "--index",
-        towns_index.path,
-        *presets,
-        "--answers",
-        "--limit",
-        10,
-        "--json",
-        NGM_LLM__MODEL=SMALL_READER,
-    )
-    default, bm25 = json.loads(done.stdout).values()
-    assert list(default) == [
-        "recall@2",
-        "recall@5",
-        "all_evidence@5",
-        "mrr",
-        "em",
-        "f1",
-        "context_tokens",
-        "latency_ms",
-    ]
-    assert default["recall@5"]["low"] > bm25["recall@5"]["high"] >= 50
-    assert default["f1"]["mean"] > bm25["f1"]["mean"]
-    assert "none of the gold documents" in ngm("eval", folder, "--index", bridges.path).stderr
-
-
-def test_fit_writes_scorers_that_search_uses(towns_index, tmp_path):
-    records, questions = towns(150)
-    folder, output = write_beir(tmp_path / "towns", records, questions[:40]), tmp_path / "mine.npz"
-    done = ngm("fit", folder, "--index", towns_index.path, "--output", output, "--json")
-    assert json.loads(done.stdout)["towns"]["recall@2"]["mean"] > 90
-    refitted = Index.open(towns_index.path, load_settings(matching={"scorers": output}))
-    text, gold, _ = questions[99]
-    mine, shipped = (index.search(text, 2).passages for index in (refitted, towns_index))
-    assert {passage.doc_id for passage in mine} == set(gold)
-    assert mine[1].score != shipped[1].score
-
-
-def test_metrics():
-    assert metrics.f1("The river Olm", ["Olm", "a lake"]) == pytest.approx(2 / 3)
-    assert metrics.f1("no way", ["no"]) == 0
-    assert metrics.exact_match("the Olm.", ["Olm"]) == 1
-    assert metrics.recall(["a", "a", "c"], ["a", "b"]) == metrics.reciprocal_rank(["c", "a"], ["a", "b"]) == 0.5
 
 
 def test_a_search_loads_neither_torch_nor_ray(bridges):

@@ -53,7 +53,7 @@ def test_fast_bm25_equals_rank_bm25(bridges):
     st.text(min_size=1).filter(str.strip)
     | st.lists(st.sampled_from([*TWO_HOPS.split(), ",", "and"]), min_size=1).map(" ".join),
     st.integers(1, 30),
-    st.sampled_from(["default", "dense", "hybrid"]),
+    st.sampled_from(["default", "dense", "hybrid", "georag", "mmr", "dpp"]),
 )
 def test_any_question_gets_k_different_passages(bridges, question, k, preset):
     chunks = [passage.chunk_id for passage in bridges.search(question, k, preset=preset).passages]
@@ -64,7 +64,7 @@ def test_any_question_gets_k_different_passages(bridges, question, k, preset):
 def test_every_preset_searches_a_one_document_index(empty, preset):
     assert empty.search("bridge", preset=preset).passages == []
     empty.add({"id": "a", "text": "just a bridge"})
-    assert ids(empty.search("bridge", preset=preset)) == ["a"]
+    assert ids(empty.search("bridge", preset=preset)) == ([] if preset == "ngm" else ["a"])  # it has no node
 
 
 def test_passages_point_into_their_files(bridges):

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
-from conftest import SMALL_READER, TWO_HOPS, ngm, serving
+from conftest import SMALL_READER, TWO_HOPS, events, ngm, serving
 from starlette.testclient import TestClient
 
 from ngm_core import Index
@@ -47,6 +47,14 @@ class TestOnRayServe:
         assert answer["text"] == "Dijon"
         assert "eiffel" in [citation["doc_id"] for citation in answer["citations"]]
         assert answer["usage"]["prompt_tokens"] > 0
+
+    def test_a_streamed_answer(self, client):
+        query = QUERY | {"query": "In which city was Gustave Eiffel born?", "stream": True}
+        with client.stream("POST", "/v1/ask", json=query) as reply:
+            (first, found), *pieces, (last, answer) = events(reply)
+        assert (first, last) == ("passages", "answer") and found["passages"] == answer["passages"]
+        assert "".join(text for _, text in pieces) == answer["text"] == "Dijon"
+        assert client.post("/v1/ask", json=query | {"query": "bridge " * 600}).status_code == 422
 
     def test_many_clients_at_once(self, client):
         with ThreadPoolExecutor(32) as pool:

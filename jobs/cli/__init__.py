@@ -12,7 +12,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (manage.index, query.search, query.ask, query.serve, manage.info, manage.delete):
+for command in (manage.index, query.search, query.ask, query.serve, manage.train, manage.info, manage.delete):
     app.command()(command)
 app.command("eval")(evaluate.evaluate)
 app.command()(evaluate.fit)

@@ -1,9 +1,8 @@
 """Commands that use labelled questions."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
@@ -11,41 +10,71 @@ from . import render
 from .options import Config, IndexDir, Json, K, open_index
 from .output import progress_bars, show
 
+if TYPE_CHECKING:
+    from ngm_core import Index
+    from ngm_core.evaluation.labels import Labelled
+
 T = TypeVar("T")
+Progress = Callable[[str, int, int], None]
 Split = Annotated[str, typer.Option(help="Which qrels file to use.")]
 
 
 def evaluate(
-    dataset: Annotated[Path, typer.Argument(metavar="DATASET", help="A folder in BEIR layout.")],
+    dataset: Annotated[Path, typer.Argument(metavar="DATASET", help="A BEIR folder, or a data set's official file.")],
     path: IndexDir,
     split: Split = "dev",
     presets: Annotated[list[str] | None, typer.Option("--preset", metavar="NAME", help="Repeat it to compare.")] = None,
+    pools: Annotated[
+        list[str] | None,
+        typer.Option("--pool", metavar="NAME", help="Run each preset over bm25, dense, hybrid, nodes or chains."),
+    ] = None,
     k: K = 5,
+    sweep: Annotated[bool, typer.Option("--sweep", help="Every k from 3 to 10.")] = False,
     answers: Annotated[bool, typer.Option("--answers", help="Also generate answers: EM, F1, context tokens.")] = False,
+    judge: Annotated[
+        bool, typer.Option("--judge", help="Have the LLM write questions, and judge the first preset against the rest.")
+    ] = False,
+    held_out: Annotated[
+        bool, typer.Option("--held-out", help="Cross-validate: use scorers that were fitted without each question.")
+    ] = False,
     limit: Annotated[int | None, typer.Option(min=1, help="Use only the first questions.")] = None,
+    output: Annotated[Path | None, typer.Option(metavar="DIR", help="Write figures.json and figures.png.")] = None,
     config: Config = None,
     as_json: Json = False,
 ) -> None:
-    """Score presets side by side, with 95% intervals.
+    """Score presets side by side, with 95% intervals. If DIR does not exist, the corpus is indexed there first.
 
     Example: ngm eval hotpotqa --index hotpotqa.ngm --preset default --preset hybrid --answers
     """
+    from ngm_core.evaluation import judge as judging
     from ngm_core.evaluation import run
-    from ngm_core.evaluation.datasets import load_dataset
 
-    index, questions = open_index(path, config), load_dataset(dataset, split)[:limit]
-    run.check_corpus(index, questions)
+    if k < 1 or (judge and len(presets or []) * len(pools or [""]) < 2):
+        raise typer.BadParameter("-k must be 1 or more, and --judge needs two presets.")
+    if output:
+        output.mkdir(parents=True, exist_ok=True)
     with progress_bars() as progress:
-        figures = run.evaluate(index, _track(progress, questions, "Questions"), presets or ["default"], k, answers)
+        index, questions = _prepare(dataset, split, path, config, progress)
+        index, presets = run.over_pools(index, presets or ["default"], pools or [])
+        if judge:
+            figures = judging.judge(
+                index, _track(progress, judging.write_questions(index, limit), "Judging"), presets, k
+            )
+        else:
+            tracked, ks = _track(progress, questions[:limit], "Questions"), range(3, 11) if sweep else [k]
+            figures = run.evaluate(index, tracked, presets, ks, answers=answers, held_out=held_out)
+    if output:
+        from ngm_core.evaluation.report import write_report
+
+        write_report(figures, output)
     show(figures, as_json, render.figures)
 
 
 def fit(
-    datasets: Annotated[list[Path], typer.Argument(metavar="DATASET...", help="Folders in BEIR layout.")],
+    datasets: Annotated[list[Path], typer.Argument(metavar="DATASET...", help="As for eval.")],
     paths: Annotated[list[Path], typer.Option("--index", metavar="DIR", help="Each data set's index, in order.")],
     output: Annotated[Path, typer.Option(metavar="FILE", help="Where to write the scorers.")],
     split: Split = "dev",
-    folds: Annotated[int, typer.Option(min=1, help="For cross-validation; 1 skips it.")] = 2,
     config: Config = None,
     as_json: Json = False,
 ) -> None:
@@ -53,25 +82,46 @@ def fit(
 
     Example: ngm fit labelled/ --index my.ngm --output mine.npz, then set matching.scorers to that file.
     """
-    from ngm_core.evaluation.datasets import load_dataset
+    from ngm_core import Index, load_settings
+    from ngm_core.evaluation import run
     from ngm_core.evaluation.refit import refit
-    from ngm_core.evaluation.run import check_corpus
 
     if len(datasets) != len(paths):
         raise typer.BadParameter("Give one --index for each data set.")
     if not output.parent.is_dir() or output.is_dir():
         raise typer.BadParameter("Name a file in a folder that exists.", param_hint="--output")
-    pairs = [(open_index(path, config), load_dataset(each, split)) for each, path in zip(datasets, paths, strict=True)]
-    for pair in pairs:
-        check_corpus(*pair)
+    figures = {}
     with progress_bars() as progress:
-        figures = refit(pairs, output, folds, partial(_track, progress))
-    show(
-        {dataset.resolve().name: each for dataset, each in zip(datasets, figures, strict=True)}, as_json, render.figures
-    )
+        sets = {
+            str(each): _prepare(each, split, path, config, progress) for each, path in zip(datasets, paths, strict=True)
+        }
+        refit(
+            [(index, _track(progress, questions, f"Reading {name}")) for name, (index, questions) in sets.items()],
+            output,
+        )
+        for name, (index, questions) in sets.items():
+            refitted = Index.open(index.path, load_settings(config, matching={"scorers": output}))
+            tracked = _track(progress, questions, f"Checking {name}")
+            figures[name] = run.evaluate(refitted, tracked, ["default"], held_out=True)["default"]
+    show(figures, as_json, render.figures)
 
 
-def _track(progress: Callable[[str, int, int], None], items: Sequence[T], step: str) -> Iterator[T]:
+def _prepare(
+    source: Path, split: str, path: Path, config: Path | None, progress: Progress
+) -> "tuple[Index, list[Labelled]]":
+    from ngm_core import Index, load_settings
+    from ngm_core.evaluation.datasets import load_dataset
+    from ngm_core.evaluation.run import check_corpus
+
+    dataset = load_dataset(source, split)
+    index = open_index(path, config) if path.exists() else Index.create(path, load_settings(config))
+    if not index.info()["snapshot"]:
+        index.add(dataset.corpus, progress=progress)
+    check_corpus(index, dataset.questions)
+    return index, dataset.questions
+
+
+def _track(progress: Progress, items: Sequence[T], step: str) -> Iterator[T]:
     for done, item in enumerate(items, 1):
         yield item
         progress(step, done, len(items))

@@ -1,5 +1,6 @@
 """Commands that change or describe an index."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
@@ -15,6 +16,10 @@ def index(
     engine: Annotated[
         Literal["auto", "local", "ray"], typer.Option(help="auto is Ray on a cluster or for a large input.")
     ] = "auto",
+    triples: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Your own graph: JSONL of id and triples.")
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Change nothing; estimate LLM calls and tokens.")] = False,
     config: Config = None,
     as_json: Json = False,
 ) -> None:
@@ -28,14 +33,34 @@ def index(
     from ..engines import engine_for
 
     files = list_files(sources)
-    target = Index.create(path, load_settings(config), exist_ok=True)
+    target = Index.create(path, load_settings(config, graph={"triples": triples} if triples else {}), exist_ok=True)
     try:
         with progress_bars() as progress, engine_for(engine, files) as chosen:
-            report = target.add(sources, engine=chosen, progress=progress)
+            report = target.add(sources, engine=chosen, progress=progress, dry_run=dry_run)
     except UnreadFilesError as error:
         show(error.report, as_json, render.report)
         raise
     show(report, as_json, render.report)
+
+
+def train(
+    path: IndexDir,
+    workers: Annotated[int | None, typer.Option(min=1, help="By default, one for each GPU or else each CPU.")] = None,
+    config: Config = None,
+    as_json: Json = False,
+) -> None:
+    """Train GINE on the index's own graph, with Ray Train. It needs no labels, and resumes if it was stopped.
+
+    Example: ngm train --index my.ngm --workers 2
+    """
+    from ..runtime import ray_session
+
+    target = open_index(path, config)
+    with progress_bars() as progress, ray_session():
+        from .. import training
+
+        report = training.train(target, workers, progress)
+    show(report, as_json, render.training)
 
 
 def delete(

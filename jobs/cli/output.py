@@ -34,13 +34,15 @@ def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
     bars = Progress(*columns, TimeRemainingColumn(elapsed_when_finished=True), console=console)
     bars.disable = not console.is_terminal
     steps: dict[str, TaskID] = {}
+    logged: set[tuple[str, int]] = set()  # a log gets each tenth, and no bar
 
     def update(step: str, done: int, total: int) -> None:
         if step not in steps:
             steps[step] = bars.add_task(step, total=total)
         bars.update(steps[step], completed=done)
-        if bars.disable and total >= 10 and done * 10 // total > (done - 1) * 10 // total:  # a log gets every tenth
-            print(f"{step}: {done * 100 // total}%", file=sys.stderr)
+        if bars.disable and total >= 10 and (step, tenth := done * 10 // total) not in logged:
+            logged.add((step, tenth))
+            print(f"{step}: {10 * tenth}%", file=sys.stderr)
 
     with contextlib.redirect_stdout(sys.stderr), contextlib.nullcontext() if bars.disable else bars:
         yield update

@@ -6,30 +6,50 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ngm_core import Answer, BuildReport, Passage, SearchResult
     from ngm_core.evaluation.run import Figure
+    from ngm_core.records import TrainingReport
 
 
 def search_result(result: "SearchResult") -> str:
     blocks = [_passage(number, passage) for number, passage in enumerate(result.passages, 1)]
     if result.coverage is not None:
         blocks.append(f"Sinkhorn distance from the demand: {result.coverage:.4f}")
-    return "\n\n".join(blocks) or "No passage found."
+    return "\n\n".join([*(blocks or ["No passage found."]), *result.notes])
 
 
 def answer(reply: "Answer") -> str:
     cited = [f"[{each.passage}] {each.title or each.doc_id}\n{_indented(each.text)}" for each in reply.citations]
-    return "\n\n".join([reply.text, *cited])
+    return "\n\n".join([reply.text, *cited, *reply.notes])
 
 
 def report(done: "BuildReport") -> str:
     counts = {name: getattr(done, name) for name in ("added", "replaced", "unchanged", "deleted")}
     changes = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count) or "none changed"
+    tokens = f"{done.llm_calls:,} LLM calls, {done.prompt_tokens:,} prompt tokens"
+    if done.dry_run:
+        return f"Dry run. Documents: {changes}. About {tokens}, at most {done.completion_tokens:,} completion tokens."
     lines = [
         f"Documents: {changes}. Embedded {done.embedded:,} chunks. {done.seconds:.1f} s on the {done.engine} engine.",
+        *([f"Spent {tokens}, {done.completion_tokens:,} completion tokens."] if done.llm_calls else []),
         *(f"Skipped {count:,}: {reason}." for reason, count in done.skipped.items()),
         f"Snapshot {done.snapshot}: {done.documents:,} documents, {done.chunks:,} chunks, "
         f"{done.nodes:,} nodes, {done.edges:,} edges.",
     ]
     return "\n".join(lines)
+
+
+def training(done: "TrainingReport") -> str:
+    kinds = list(done.misses["gine"])
+    rows = [
+        [signals, *(f"{misses[kind]:.1f}" for kind in kinds), " ".join(f"{each:.1f}" for each in done.weights[signals])]
+        for signals, misses in done.misses.items()
+    ]
+    resumed = f", resumed from step {done.resumed_from}" * bool(done.resumed_from)
+    return (
+        f"Top-5 misses, in percent, on {done.validation_pairs:,} queries for names that training never saw:\n"
+        f"{_table([['', *kinds, 'direct, text, graph'], *rows])}\n"
+        f"{done.steps:,} steps on {done.workers} workers{resumed}, {done.seconds:.0f} s in all. "
+        f"Snapshot {done.snapshot} uses {done.graph_signal}."
+    )
 
 
 def fields(values: dict[str, Any], indent: str = "") -> str:
@@ -53,6 +73,10 @@ def figures(columns: "dict[str, dict[str, Figure]]") -> str:
         ["", *columns],
         *([metric, *(cell(metric, each.get(metric)) for each in columns.values())] for metric in metrics),
     ]
+    return _table(rows)
+
+
+def _table(rows: list[list[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 

@@ -8,9 +8,10 @@ from ..config import CoverageSettings
 from ..matching.evidence import Evidence
 from ..records import Passage
 from ..request import Request
-from .demand import demand
+from .demand import Pool, demand_product, facility_demand
+from .diversity import dpp, mmr
 from .facility import covered, greedy
-from .transport import sinkhorn_distance
+from .transport import sinkhorn_distances, sinkhorn_greedy
 
 _COVERS = 0.8  # of the best fit to a demand
 
@@ -22,18 +23,30 @@ class Selection:
 
 
 def select(evidence: Evidence, request: Request, settings: CoverageSettings) -> Selection:
-    if not evidence.chunks:
+    if not (pool := evidence.pool):
         return Selection([])
-    weights, affinity = demand(evidence, settings)
-    k = min(request.k, len(evidence.chunks))
-    picks = greedy(weights, affinity, k) if settings.method == "facility" else list(range(k))
-    gains = np.diff([covered(weights, affinity, picks[:count]) for count in range(k + 1)]).tolist()
-    meets = (evidence.fit > 0) & (evidence.fit >= _COVERS * evidence.fit[:, picks].max(axis=1, keepdims=True))
+    picks, gains = choose(pool, request.k, settings)
+    meets = (pool.fit > 0) & (pool.fit >= _COVERS * pool.fit[:, picks].max(axis=1, keepdims=True))
     passages = [
         evidence.passage(pick, gain, [evidence.demands[row] for row in meets[:, pick].nonzero()[0]])
         for pick, gain in zip(picks, gains, strict=True)
     ]
     if not request.coverage:
         return Selection(passages)
-    cost = np.maximum(1 - evidence.vectors @ evidence.vectors[picks].T, 0).astype(float)
-    return Selection(passages, round(sinkhorn_distance(evidence.prior, cost, settings), 6))
+    cost = np.maximum(1 - pool.cosines()[None, :, picks], 0)
+    return Selection(passages, round(float(sinkhorn_distances(demand_product(pool, settings), cost, settings)[0]), 6))
+
+
+def choose(pool: Pool, k: int, settings: CoverageSettings) -> tuple[list[int], list[float]]:
+    """Positions in the pool, in the order picked, and the coverage that each adds."""
+    k, cosines = min(k, len(pool.prior)), pool.cosines()
+    if settings.method == "sinkhorn":
+        return sinkhorn_greedy(demand_product(pool, settings), cosines, k, settings)
+    weights, affinity = facility_demand(pool, cosines, settings)
+    if settings.method == "facility":
+        picks = greedy(weights, affinity, k)
+    elif settings.method == "top":
+        picks = list(range(k))
+    else:
+        picks = {"mmr": mmr, "dpp": dpp}[settings.method](pool.scores, cosines, k, settings.diversity)
+    return picks, np.diff([covered(weights, affinity, picks[:count]) for count in range(k + 1)]).tolist()

@@ -31,14 +31,17 @@ class Document:
     source: str = ""
     metadata: str = "{}"  # JSON
     sections: list[Section] = field(default_factory=lambda: [Section(0)])
+    triples: str = ""  # JSON, where the user brings the graph
 
     def digest(self) -> int:
         """Changes whenever anything stored about the document does."""
-        return hash_text("\0".join([self.text, self.title, self.source, self.metadata, repr(self.sections)]))
+        return hash_text(
+            "\0".join([self.text, self.title, self.source, self.metadata, repr(self.sections), self.triples])
+        )
 
 
 def from_record(record: object, source: str = "") -> Document:
-    """`text` is required. `id` (or `_id`) and `title` are optional, and the other keys are metadata."""
+    """`text` is required. `id` (or `_id`), `title` and `triples` are optional, and the other keys are metadata."""
     if not isinstance(record, Mapping):
         raise InputError('a record must be an object such as {"text": "..."}')
     rest = dict(record)
@@ -47,12 +50,13 @@ def from_record(record: object, source: str = "") -> Document:
     text = _text(rest.pop("text"), "text")
     title = _text(rest.pop("title", None), "title")
     given_id = _text(rest.pop("id" if rest.get("id") is not None else "_id", None), "id")
+    triples = json.dumps(rest.pop("triples"), default=_plain) if isinstance(rest.get("triples"), list) else ""
     if isinstance(rest.get("metadata"), Mapping):  # BEIR and LangChain nest it
         rest = dict(rest.pop("metadata")) | rest
     plain = to_jsonable_python(rest, inf_nan_mode="null", fallback=_plain)
     metadata = json.dumps(plain, sort_keys=True)
     doc_id = given_id or f"{hash_text(f'{title}|{text}|{metadata}'):016x}"
-    return Document(doc_id, text, title, source, metadata)
+    return Document(doc_id, text, title, source, metadata, triples=triples)
 
 
 def _text(value: object, key: str) -> str:

@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
 
 from ..errors import InputError
 from .decoding import decode
@@ -27,21 +29,25 @@ def read_markdown(part: Part) -> Iterator[tuple[int, Document]]:
     yield 0, Document(str(part.path), text, title, str(part.path), sections=sections)
 
 
+def json_lines(text: str, place: Callable[[int], str]) -> Iterator[tuple[int, Any]]:
+    """Each line's number and value. `place` names a line for a message."""
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")  # U+2028 is legal inside a JSON string
+    for number, line in enumerate(lines, 1):
+        try:
+            if line.strip():
+                yield number, json.loads(line.lstrip("\ufeff"), strict=False)
+        except (ValueError, RecursionError) as error:
+            cause = f"{error.msg}, column {error.colno}" if isinstance(error, json.JSONDecodeError) else error
+            raise InputError(f"{place(number)}: not valid JSON ({cause}). Fix or remove that line.") from None
+
+
 def read_json_lines(part: Part) -> Iterator[tuple[int, Document]]:
     source = str(part.path)
-    text = decode(part.read()).replace("\r\n", "\n").replace("\r", "\n")
-    for number, line in enumerate(text.split("\n"), 1):  # not splitlines: U+2028 is legal inside a JSON string
-        if not line.strip():
-            continue
+    for number, record in json_lines(decode(part.read()), partial(locate, part)):
         try:
-            yield number, from_record(json.loads(line.lstrip("\ufeff"), strict=False), source)
-        except (ValueError, RecursionError) as error:
-            cause = (
-                f"not valid JSON ({error.msg}, column {error.colno})"
-                if isinstance(error, json.JSONDecodeError)
-                else error
-            )
-            raise InputError(f"{locate(part, number)}: {cause}. Fix or remove that line.") from None
+            yield number, from_record(record, source)
+        except InputError as error:
+            raise InputError(f"{locate(part, number)}: {error}. Fix or remove that line.") from None
 
 
 READERS: dict[str, Reader] = {

@@ -2,26 +2,24 @@
 
 import csv
 import json
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..documents.decoding import decode
 from ..documents.readers import read_json_lines
 from ..documents.sources import Part
 from ..errors import InputError
+from .labels import Dataset, Labelled
+from .official import load_official
 
 
-@dataclass(frozen=True)
-class Labelled:
-    id: str
-    text: str
-    gold: list[str]  # document ids
-    answers: list[str] = field(default_factory=list)
-    facts: list[str] = field(default_factory=list)  # gold sentences, where documents are too long to be the evidence
-    answer_sets: list[list[str]] = field(default_factory=list)  # one for each reading of an ambiguous question
+def load_dataset(path: Path, split: str = "dev") -> Dataset:
+    """A folder in BEIR layout, or a data set's official file."""
+    if path.is_dir():
+        return Dataset(_beir_questions(path, split), [path / "corpus.jsonl"])
+    return load_official(path)
 
 
-def load_dataset(folder: Path, split: str = "dev") -> list[Labelled]:
+def _beir_questions(folder: Path, split: str) -> list[Labelled]:
     """The split's questions, and those that no split lists: they have no gold passage, but may have answers."""
     queries = folder / "queries.jsonl"
     if not queries.is_file():

@@ -2,18 +2,21 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..api import Index
+from ..config import PresetSettings
 from ..errors import InputError
 from ..generation.citations import without_markers
-from ..records import Answer, Passage
+from ..generation.prompts import NOT_FOUND
+from ..matching.scorers import FOLDS, fold_of
+from ..records import Passage
 from ..store.snapshot import Published
 from . import metrics
-from .datasets import Labelled
+from .labels import Labelled
 
 _RANKS = 10
 
@@ -28,29 +31,53 @@ class Figure:
     high: float
 
 
+Figures = dict[str, dict[str, Figure]]  # by preset, then by metric
+
+
 def check_corpus(index: Index, questions: list[Labelled]) -> None:
     """An index of another corpus would only score zeros."""
     gold = sorted({document for question in questions for document in question.gold})
     _, snapshot = Published(index.path).latest()
     if not snapshot or (gold and snapshot.view({"doc_id": gold}).is_empty):
-        raise InputError(f"{index.path} holds none of the gold documents. Index the data set's corpus.jsonl first.")
+        raise InputError(f"{index.path} holds none of the gold documents. Index the data set's corpus first.")
+
+
+def over_pools(index: Index, presets: list[str], pools: list[str]) -> tuple[Index, list[str]]:
+    """Each preset over each pool, as further presets."""
+    crossed = {
+        f"{preset}/{pool}": PresetSettings(extends=preset, matching={"pool": pool})
+        for preset in presets
+        for pool in pools
+    }
+    settings = index.settings.model_copy(update={"presets": index.settings.presets | crossed})
+    return Index(index.path, settings), list(crossed) or presets
 
 
 def evaluate(
-    index: Index, questions: Iterable[Labelled], presets: list[str], k: int = 5, answers: bool = False
-) -> dict[str, dict[str, Figure]]:
-    """Figures by preset and metric. Shares are in percent. With `answers`, the generator runs too."""
+    index: Index,
+    questions: Iterable[Labelled],
+    presets: list[str],
+    ks: Sequence[int] = (5,),
+    *,
+    answers: bool = False,
+    held_out: bool = False,
+) -> Figures:
+    """Shares are in percent. With `answers`, the generator runs too. With `held_out`, each question is searched
+    with chain scorers that were fitted without it."""
+    indexes = [_without_fold(index, fold) if held_out else index for fold in range(FOLDS)]
     scores: dict[str, dict[str, list[float]]] = {preset: defaultdict(list) for preset in presets}
     for preset in presets:
         index.search("Load the models before anything is timed.", preset=preset)
     for question in questions:
+        tested = indexes[fold_of(question.id)]
         for preset in presets:
             started = time.perf_counter()
-            passages = index.search(question.text, max(k, _RANKS), preset=preset).passages
+            passages = tested.search(question.text, max(*ks, _RANKS), preset=preset).passages
             latency = {"latency_ms": (time.perf_counter() - started) * 1000}
-            row = retrieval_scores(question, passages, k)
-            if answers and (question.answers or question.answer_sets):
-                row |= _answer_scores(question, index.ask(question.text, k, preset=preset))
+            row = _retrieval_scores(question, passages, ks)
+            for k in ks if answers and (question.answers or question.answer_sets) else ():
+                suffix = f"@{k}" * (len(ks) > 1)
+                row |= {metric + suffix: value for metric, value in _answer_scores(tested, question, k, preset).items()}
             for metric, value in (row | latency).items():
                 scores[preset][metric].append(value)
     return {preset: summarise(by_metric) for preset, by_metric in scores.items()}
@@ -63,30 +90,47 @@ def summarise(scores: dict[str, list[float]]) -> dict[str, Figure]:
     }
 
 
-def retrieval_scores(question: Labelled, passages: list[Passage], k: int) -> dict[str, float]:
-    """A gold document counts as found when one of the passages comes from it."""
-    scores = {}
+def _without_fold(index: Index, fold: int) -> Index:
+    matching = index.settings.matching.model_copy(update={"fold": fold})
+    tested = Index(index.path, index.settings.model_copy(update={"matching": matching}))
+    tested.generator = index.generator  # one model for both
+    return tested
+
+
+def _retrieval_scores(question: Labelled, passages: list[Passage], ks: Sequence[int]) -> dict[str, float]:
+    """A gold document counts as found when one of the passages comes from it. Every selector is greedy, so the
+    first k passages of a longer result are those that a search for k gives."""
+    scores: dict[str, float] = {}
     found = [passage.doc_id for passage in passages]
+    texts = {k: " ".join(f"{passage.title} {passage.text}" for passage in passages[:k]) for k in ks}
     if question.gold:
-        scores["recall@2"] = 100 * metrics.recall(found[:2], question.gold)
-        scores[f"recall@{k}"] = 100 * metrics.recall(found[:k], question.gold)
-        scores[f"all_evidence@{k}"] = 100.0 * (set(question.gold) <= set(found[:k]))
+        scores |= {f"recall@{k}": 100 * metrics.recall(found[:k], question.gold) for k in sorted({2, *ks})}
+        scores |= {f"all_evidence@{k}": 100.0 * (set(question.gold) <= set(found[:k])) for k in ks}
         scores["mrr"] = metrics.reciprocal_rank(found[:_RANKS], question.gold)
-    if question.facts:
-        held = [any(metrics.holds_fact(passage.text, fact) for passage in passages[:k]) for fact in question.facts]
-        scores[f"facts@{k}"] = 100 * sum(held) / len(held)
+    elif question.answers and not question.is_claim:
+        scores |= {f"answer_found@{k}": 100 * metrics.readings_answered(texts[k], [question.answers]) for k in ks}
+    if facts := question.facts:
+        scores |= {
+            f"facts@{k}": 100 * sum(metrics.holds_fact(texts[k], fact) for fact in facts) / len(facts) for k in ks
+        }
     if question.answer_sets:
-        text = " ".join(f"{passage.title} {passage.text}" for passage in passages[:k])
-        scores[f"readings@{k}"] = 100 * metrics.readings_answered(text, question.answer_sets)
+        scores |= {f"readings@{k}": 100 * metrics.readings_answered(texts[k], question.answer_sets) for k in ks}
     return scores
 
 
-def _answer_scores(question: Labelled, answer: Answer) -> dict[str, float]:
+def _answer_scores(index: Index, question: Labelled, k: int, preset: str) -> dict[str, float]:
+    asked = f"Is it true that {question.text.rstrip(' .')}? Yes or no?" if question.is_claim else question.text
+    answer = index.ask(asked, k, preset=preset)
     text = without_markers(answer.text)
-    scores = {"context_tokens": float(answer.usage.context_tokens)}
-    if question.answer_sets:
-        return {"answer_coverage": 100 * metrics.readings_answered(text, question.answer_sets)} | scores
-    return {
-        "em": 100 * metrics.exact_match(text, question.answers),
-        "f1": 100 * metrics.f1(text, question.answers),
-    } | scores
+    if question.is_claim:
+        affirms = metrics.normalise(text).partition(" ")[0] in ("yes", "true")
+        verdict = "NOT ENOUGH INFO" if text == NOT_FOUND else "SUPPORTS" if affirms else "REFUTES"
+        scores = {"accuracy": 100.0 * (verdict in question.answers)}
+    elif question.answer_sets:
+        scores = {"answer_coverage": 100 * metrics.readings_answered(text, question.answer_sets)}
+    else:
+        scores = {
+            "em": 100 * metrics.exact_match(text, question.answers),
+            "f1": 100 * metrics.f1(text, question.answers),
+        }
+    return scores | {"context_tokens": float(answer.usage.context_tokens)}

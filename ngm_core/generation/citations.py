@@ -30,8 +30,7 @@ def cite(answer: str, context: Context, wrote_markers: bool) -> tuple[str, list[
     for number in dict.fromkeys(numbers):
         sentence = _support(stated, links, [each for each in context.sentences if each.passage == number])
         passage = context.passages[number - 1]
-        end = sentence.start + len(sentence.text)
-        cited.append(Citation(number, passage.doc_id, passage.title, sentence.text, sentence.start, end))
+        cited.append(Citation(number, passage.doc_id, passage.title, sentence.text, sentence.start, sentence.end))
     return answer, cited
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from ..documents.sentences import sentence_spans
-from ..records import Passage
+from ..records import Passage, Statement
 from ..words import terms
 
 
@@ -14,6 +14,7 @@ from ..words import terms
 class Sentence:
     passage: int  # counts from 1
     start: int  # in the document
+    end: int
     text: str
     terms: frozenset[int]
     value: float
@@ -37,9 +38,10 @@ _LABEL_TOKENS = 5  # a passage's number and the marks around its title
 
 
 def build_context(
-    question: str, passages: list[Passage], budget: int, count_tokens: Callable[[list[str]], list[int]]
+    question: str, passages: list[Passage], of_graph: bool, budget: int, count_tokens: Callable[[list[str]], list[int]]
 ) -> Context:
-    sentences = _valued_sentences(question, passages)
+    """`of_graph` shows the matched nodes and edges of each passage in place of its text."""
+    sentences = _valued_sentences(question, passages, of_graph)
     costs = count_tokens([sentence.text for sentence in sentences])
     labels = dict(enumerate(count_tokens([passage.title for passage in passages]), 1))
     kept, used = [], 0
@@ -52,12 +54,17 @@ def build_context(
     return Context(passages, sorted(kept, key=lambda sentence: (sentence.passage, sentence.start)), used)
 
 
-def _valued_sentences(question: str, passages: list[Passage]) -> list[Sentence]:
+def _statements(passage: Passage) -> list[Statement]:
+    spans = sentence_spans(passage.text)
+    return [Statement(passage.text[start:end], passage.start + start, passage.start + end) for start, end in spans]
+
+
+def _valued_sentences(question: str, passages: list[Passage], of_graph: bool) -> list[Sentence]:
     """A sentence matters for the question's terms, for naming a chain's link, and for opening a likely passage."""
     pieces = [
-        (number, passage, start, passage.text[start:end], frozenset(terms(passage.text[start:end])))
+        (number, passage, each, frozenset(terms(each.text)))
         for number, passage in enumerate(passages, 1)
-        for start, end in sentence_spans(passage.text)
+        for each in (of_graph and passage.why.graph) or _statements(passage)
     ]
     frequency = Counter(term for *_, held in pieces for term in held)
     asked = {term: math.log(1 + len(pieces) / frequency[term]) for term in terms(question) if term in frequency}
@@ -71,9 +78,9 @@ def _valued_sentences(question: str, passages: list[Passage]) -> list[Sentence]:
         if hop.via
     }
     sentences = []
-    for number, passage, start, text, held in pieces:
+    for number, passage, each, held in pieces:
         fit = sum(weight for term, weight in asked.items() if term in held) / total
         linking = any(link and link <= held for link in links)
-        value = (passage.score / top + 0.01) ** 0.5 * (0.15 + fit + 0.2 * linking + 0.2 * (start == 0))
-        sentences.append(Sentence(number, passage.start + start, text, held, value))
+        value = (passage.score / top + 0.01) ** 0.5 * (0.15 + fit + 0.2 * linking + 0.2 * (each.start == passage.start))
+        sentences.append(Sentence(number, each.start, each.end, each.text, held, value))
     return sentences

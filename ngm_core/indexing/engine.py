@@ -2,15 +2,18 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, Literal, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 from uuid import uuid4
 
 import pyarrow as pa
 
 Task = TypeVar("Task")
-# A stage that keeps state between tasks needs a pool of workers, and the embedder's may use GPUs.
-Needs = Literal["nothing", "pool", "model"]
 Progress = Callable[[str, int, int], None]  # step, tasks done, tasks in all
+
+
+class Needs(NamedTuple):
+    pool: bool = False  # the stage keeps a model or other state between tasks
+    gpus: int = 0  # for each worker, where the cluster has any
 
 
 class Engine(Protocol):

@@ -15,7 +15,7 @@ from ..documents.readers import READERS, locate
 from ..documents.sources import PART_BYTES, Part, list_files, split
 from ..errors import InputError
 from ..records import BuildReport
-from .engine import load, spill
+from .engine import Needs, load, spill
 from .runner import Runner
 from .stages import Read, Rows, document_table
 
@@ -47,36 +47,36 @@ class Intake:
     sizes: Array
 
 
-def take_in(sources: Iterable[Source], runner: Runner, report: BuildReport) -> Intake:
+def take_in(sources: Iterable[Source], read: Read, runner: Runner, report: BuildReport) -> Intake:
     named: list[str | os.PathLike[str]] = []
     records = _records(sources, named)
     paths = []
     while batch := list(islice(records, _RECORDS_PER_FILE)):
-        paths.append(spill(runner.scratch, document_table(batch)))
+        paths.append(spill(runner.scratch, document_table(batch, read.triples)))
 
     files = list_files(named)
     skipped = Counter(f"unknown format {file.suffix}".strip() for file in files if file.suffix.lower() not in READERS)
     parts = [part for file in files if file.suffix.lower() in READERS for part in split(file)]
     groups = runner.cut(np.array([part.end - part.start + _COST_OF_A_FILE for part in parts]), PART_BYTES)
     tasks = [[(number, parts[number]) for number in group.tolist()] for group in groups]
-    for result in runner.run("Reading", Read(runner.scratch), tasks, "pool"):
+    for result in runner.run("Reading", read, tasks, Needs(pool=True)):
         paths.append(result["path"])
         for number, message in result["failed"]:
             report.failed.setdefault(str(parts[number].path), message)
 
-    tables = [load(path) for path in paths] or [document_table([])]
+    tables = [load(path) for path in paths] or [document_table([], {})]
     keys, digests, sizes, part = (
         np.concatenate([table[column].to_numpy() for table in tables])
         for column in ("doc_key", "digest", "size", "part")
     )
     spilled = Spilled(paths, offsets_of(np.array([len(table) for table in tables])))
     broken = [number for number, each in enumerate(parts) if str(each.path) in report.failed]
-    read = np.flatnonzero(~np.isin(part, broken))  # a file goes in whole or not at all
-    read = read[keys[read].argsort(kind="stable")]
-    first = run_starts(keys[read])
-    if len(clashes := np.flatnonzero(~first & run_starts(digests[read]))):
-        raise _repeated_id(spilled, parts, read[clashes[0] - 1 : clashes[0] + 1], len(clashes))
-    kept = np.sort(read[first])
+    rows = np.flatnonzero(~np.isin(part, broken))  # a file goes in whole or not at all
+    rows = rows[keys[rows].argsort(kind="stable")]
+    first = run_starts(keys[rows])
+    if len(clashes := np.flatnonzero(~first & run_starts(digests[rows]))):
+        raise _repeated_id(spilled, parts, rows[clashes[0] - 1 : clashes[0] + 1], len(clashes))
+    kept = np.sort(rows[first])
     skipped.update({"repeated document": int((~first).sum()), "no text": int((sizes[kept] == 0).sum())})
     report.skipped = dict(+skipped)
     return Intake(spilled, kept, keys[kept], digests[kept], sizes[kept])

@@ -19,7 +19,7 @@ from ..store.table import ChunkTable
 from ..words import as_columns, hash_text, name_key, words
 from .engine import load, spill
 
-_SHOWN = ("doc_id", "title", "text", "source", "page", "heading", "start", "end")
+_SHOWN = ("doc_id", "title", "text", "source", "page", "heading", "start", "end", "sentences")
 
 
 @dataclass(frozen=True)
@@ -134,6 +134,7 @@ def _record(chunk: dict[str, Any]) -> dict[str, Any]:
     return {key: chunk[key] for key in _SHOWN} | {
         "chunk_id": f"{chunk_id:016x}",
         "metadata": json.loads(chunk["metadata"]),
+        "descriptions": _statements(chunk)[0][len(chunk["sentences"]) + 1 :],
     }
 
 

@@ -27,13 +27,13 @@ class Runner:
         return np.split(np.arange(len(costs)), np.flatnonzero(np.diff(shard.astype(int))) + 1)
 
     def run(
-        self, step: str, stage: Callable[[Task], Any], tasks: Sequence[Task], needs: Needs = "nothing"
+        self, step: str, stage: Callable[[Task], Any], tasks: Sequence[Task], needs: Needs | None = None
     ) -> list[Any]:
         """Results in the order of the tasks."""
         results: dict[int, Any] = {}
         if tasks:
             self.progress(step, 0, len(tasks))
-            for position, result in self.engine.map(stage, tasks, needs):
+            for position, result in self.engine.map(stage, tasks, needs or Needs()):
                 results[position] = result
                 self.progress(step, len(results), len(tasks))
         return [results[position] for position in range(len(tasks))]

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,29 +12,35 @@ import pyarrow as pa
 
 from ..arrays import Array, find
 from ..config import ChunkSettings
-from ..documents.chunking import Chunker, split_sentences
+from ..documents.chunking import Chunk, Chunker, split_sentences
 from ..documents.document import Document, Section
 from ..documents.readers import READERS
 from ..documents.sources import Part
+from ..documents.triples_file import read_triples
 from ..errors import InputError
 from ..graph.extraction import extract
+from ..graph.triples import Link, home_of, parse_triples, with_graph
 from ..models.embedder import EmbedderSpec, load_embedder
 from ..store.table import CHUNKS, ChunkTable, vector_column, vector_matrix
-from ..words import hash_text
+from ..words import fold, hash_text
 from .engine import load, spill
 
 Rows = list[tuple[str, Array]]  # some rows of some spilled files
 
 DOCUMENTS = pa.schema(
     {
-        **dict.fromkeys(["id", "text", "title", "source", "metadata", "sections"], pa.large_string()),
+        **dict.fromkeys(["id", "text", "title", "source", "metadata", "sections", "triples"], pa.large_string()),
         **dict.fromkeys(["doc_key", "digest", "size", "part", "line"], pa.int64()),
     }
 )
 
 
-def document_table(documents: Iterable[tuple[int, int, Document]]) -> pa.Table:
+def document_table(documents: Iterable[tuple[int, int, Document]], triples: dict[str, str]) -> pa.Table:
     """From (part, line, document). The size of a document with nothing to index is 0."""
+    documents = (
+        (part, line, replace(each, triples=triples[each.id]) if each.id in triples else each)
+        for part, line, each in documents
+    )
     rows = [
         vars(document)
         | {
@@ -57,6 +63,11 @@ def take_rows(rows: Rows) -> pa.Table:
 @dataclass(frozen=True)
 class Read:
     scratch: Path
+    triples_file: Path | None
+
+    @cached_property
+    def triples(self) -> dict[str, str]:
+        return read_triples(self.triples_file) if self.triples_file else {}
 
     def __call__(self, parts: list[tuple[int, Part]]) -> dict[str, Any]:
         documents, failed = [], []
@@ -67,7 +78,7 @@ class Read:
                 failed.append((number, str(error)))
             except OSError as error:
                 failed.append((number, f"{part.path}: {error.strerror}. Check the file and its permissions."))
-        return {"path": spill(self.scratch, document_table(documents)), "failed": failed}
+        return {"path": spill(self.scratch, document_table(documents, self.triples)), "failed": failed}
 
 
 @dataclass(frozen=True)
@@ -80,21 +91,35 @@ class Extract:
     def __call__(self, rows: Rows) -> dict[str, Any]:
         embedder = load_embedder(self.embedder, "auto")
         chunker = Chunker(embedder.count_tokens, embedder.passage_window(), self.chunking.max_characters)
-        chunks = []
+        table, malformed = [], 0
         for row in take_rows(rows).to_pylist():
             sections = [Section(*section) for section in json.loads(row["sections"])]
-            for ordinal, chunk in enumerate(chunker(Document(row["id"], row["text"], row["title"], sections=sections))):
-                found = extract(row["title"], chunk.heading, split_sentences(chunk.text, chunk.sentences), ordinal == 0)
-                chunks.append(
-                    {**row, **vars(chunk), **found._asdict()}
-                    | {
-                        "doc_id": row["id"],
-                        "digest": row["digest"] ^ self.recipe,
-                        "ordinal": ordinal,
-                        "text_key": hash_text(embedded_text(chunk.header, chunk.text)),
-                    }
-                )
-        return {"path": spill(self.scratch, pa.Table.from_pylist(chunks, CHUNKS)), "rows": len(chunks)}
+            chunks = list(chunker(Document(row["id"], row["text"], row["title"], sections=sections)))
+            links, dropped = parse_triples(json.loads(row["triples"] or "[]"))
+            malformed += dropped
+            for ordinal, (chunk, own_links) in enumerate(zip(chunks, _by_chunk(links, chunks), strict=True)):
+                sentences = split_sentences(chunk.text, chunk.sentences)
+                found = extract(row["title"], chunk.heading, sentences, ordinal == 0)
+                if own_links:
+                    found = with_graph(found.mentions, sentences, [], own_links)
+                keys = {
+                    "digest": row["digest"] ^ self.recipe,
+                    "text_key": hash_text(embedded_text(chunk.header, chunk.text)),
+                }
+                table.append({**row, **vars(chunk), **found._asdict(), **keys, "doc_id": row["id"], "ordinal": ordinal})
+        return {
+            "path": spill(self.scratch, pa.Table.from_pylist(table, CHUNKS)),
+            "rows": len(table),
+            "malformed": malformed,
+        }
+
+
+def _by_chunk(links: list[Link], chunks: list[Chunk]) -> list[list[Link]]:
+    homes: list[list[Link]] = [[] for _ in chunks]
+    folded = [fold(chunk.text) for chunk in chunks] if links else []
+    for link in links:
+        homes[home_of(link, folded)].append(link)
+    return homes
 
 
 def embedded_text(header: str, text: str) -> str:

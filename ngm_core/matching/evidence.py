@@ -6,28 +6,30 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..arrays import Array
-from ..records import Hop, NodeMatch, Passage, Why
+from ..coverage.demand import Pool
+from ..records import Hop, NodeMatch, Passage, Statement, Why
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """A pool of candidates, best first. Few become passages, so they stay as stored until then."""
+    """Few candidates become passages, so they stay as stored until then."""
 
     snapshot: int
-    chunks: list[int] = field(default_factory=list)
+    pool: Pool | None = None
+    chunks: list[int] = field(default_factory=list)  # of the pool
     records: dict[int, str] = field(default_factory=dict)  # JSON, for the candidates and their chains
-    vectors: Array = field(default_factory=lambda: np.empty((0, 0), np.float32))
-    prior: Array = field(default_factory=lambda: np.empty(0))  # how likely each is to be evidence
     signals: dict[str, Array] = field(default_factory=dict)
     demands: list[str] = field(default_factory=list)
-    fit: Array = field(default_factory=lambda: np.empty((0, 0)))  # [demands, candidates], in [0, 1]
     matches: list[NodeMatch] = field(default_factory=list)
     mentions: Array = field(default_factory=lambda: np.empty((0, 0), bool))  # [candidates, matches]
     chains: dict[int, list[tuple[int, str | None]]] = field(default_factory=dict)  # (chunk, linking entity)
+    statements: dict[int, list[Statement]] = field(default_factory=dict)
 
     def passage(self, position: int, gain: float, covers: list[str]) -> Passage:
+        assert self.pool
         chunk = self.chunks[position]
         record = json.loads(self.records[chunk])
+        del record["sentences"], record["descriptions"]
         hops = []
         for member, via in self.chains.get(chunk, [(chunk, None)]):
             shown = record if member == chunk else json.loads(self.records[member])
@@ -38,5 +40,6 @@ class Evidence:
             hops,
             round(gain, 6),
             covers,
+            self.statements.get(chunk, []),
         )
-        return Passage(**record, score=round(float(self.prior[position]), 6), why=why)
+        return Passage(**record, score=round(float(self.pool.prior[position]), 6), why=why)

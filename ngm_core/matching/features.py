@@ -27,8 +27,7 @@ class Context:
     question: Question
     matches: Matches
     top_bm25: float
-    top_cosine: float
-    low_cosine: float
+    cosines: Array  # of the nearest chunks, best first
 
 
 def clause_fit(question: Question, reading: Reading) -> tuple[Array, Array]:
@@ -61,8 +60,11 @@ class Relevance:
         self.features: Features = {
             "bm25": bm25 / context.top_bm25,
             "cosine": self.cosine,
-            "scaled cosine": np.maximum(self.cosine - context.low_cosine, -0.1)
-            / max(context.top_cosine - context.low_cosine, 0.05),
+            "scaled cosine": np.maximum(self.cosine - context.cosines[-1], -0.1)
+            / max(context.cosines[0] - context.cosines[-1], 0.05),
+            "cosine rank": 1 / np.sqrt(1 + (-context.cosines).searchsorted(-self.cosine - 1e-5)),
+            "cosine gap": np.exp(np.minimum(self.cosine - context.cosines[0], 0) * 12),
+            "cosine lead": context.cosines[0] - context.cosines[:5][-1],
             "terms covered": reading.in_chunk @ question.shares,
             "terms in the best sentence": np.maximum.reduceat(self.sentence_share, reading.headers),
             "terms in phrases": in_phrase @ question.shares,
@@ -76,7 +78,7 @@ class Relevance:
             "question terms": np.log1p(len(question.terms)) / 3,
             "unknown terms": question.unknown,
             "clauses": np.log(len(question.clauses)),
-            "top cosine": context.top_cosine,
+            "top cosine": context.cosines[0],
             **self._named(context, reading),
         }
 

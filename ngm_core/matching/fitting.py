@@ -12,7 +12,7 @@ import torch
 from ..arrays import Array, offsets_of
 from ..config import MatchSettings
 from ..errors import InputError
-from ..evaluation.datasets import Labelled
+from ..evaluation.labels import Labelled
 from ..evaluation.metrics import holds_fact
 from ..evaluation.perturb import drop_letters
 from ..models.embedder import Embedder
@@ -116,7 +116,7 @@ def _fit(weighted: list[tuple[Example, float]]) -> Scorer:
     output = (torch.randn(NETWORKS, UNITS, generator=generator) * 0.1).requires_grad_()
     bias, linear = torch.zeros(width, requires_grad=True), torch.zeros(len(mean), NETWORKS, requires_grad=True)
     optimiser = torch.optim.AdamW([hidden, output, bias, linear], weight_decay=WEIGHT_DECAY)
-    steps = min(STEPS, max(200, len(examples) // 4))
+    steps = min(STEPS, max(200, len(examples) // 2))
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.01, total_steps=steps)
     for _ in range(steps):
         batch = torch.multinomial(weights, LISTS_PER_STEP, replacement=True, generator=generator)

@@ -17,7 +17,7 @@ from .shortlists import Lexical, nearest, union
 
 STOP = -1
 # How many chunks each source puts on a shortlist.
-_BY_TERMS, _BY_VECTOR, _BY_CLAUSE, _BY_MATCH, _FOR_NODES = 24, 20, 6, 4, 6
+_BY_TERMS, _BY_VECTOR, _BY_CLAUSE, _BY_MATCH = 24, 20, 6, 4
 _BY_LINK, _BY_LACKING_TERMS, _FROM_FIRST_HOP = 24, 8, 10
 _SUBJECTS_OF_A_HUB = 6
 _COSINE_SCALE_RANK = 200
@@ -41,7 +41,7 @@ class Hops:
         self._lexical = lexical = Lexical.search(view, question)
         by_terms = lexical.top(_BY_TERMS)
         by_vector, cosines = nearest(view, question.vector, max(_COSINE_SCALE_RANK, at_least))
-        self.matches = matches = match_nodes(view, question, by_terms[:_FOR_NODES], by_vector[:_FOR_NODES], settings)
+        self.matches = matches = match_nodes(view, question, by_terms, by_vector, settings)
 
         match, chunk, _, role = view.postings(snapshot.node_chunks, matches.node, _BY_MATCH)
         by_match = chunk[(role <= Role.LEAD) | (matches.signals[match, 0] > 0.8)]
@@ -50,8 +50,7 @@ class Hops:
         chunks = union(by_terms, by_vector[: max(_BY_VECTOR, at_least)], by_match, *by_clause)
         reading = Reading(snapshot, question, chunks)
         top_bm25 = float(reading.bm25.sum(axis=1).max(initial=1e-6))
-        low_cosine = float(cosines[:_COSINE_SCALE_RANK][-1])
-        self.context = Context(snapshot, question, matches, top_bm25, float(cosines[0]), low_cosine)
+        self.context = Context(snapshot, question, matches, top_bm25, cosines[:_COSINE_SCALE_RANK])
         relevance = Relevance(self.context, reading)
         table = tabulate(relevance.features, chunks.shape)
         self.first = Choices(np.zeros(len(chunks), int), chunks, table.T, list(relevance.features))

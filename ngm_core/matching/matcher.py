@@ -1,81 +1,133 @@
 """The matcher: a question in, a pool of evidence out."""
 
+import json
+from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
-from ..arrays import Array, hits, softmax
+from ..arrays import Array, best, hits, softmax
 from ..config import EmbedderSettings, MatchSettings
-from ..models.embedder import choose_embedder, load_embedder
+from ..coverage.demand import Pool
+from ..coverage.subqueries import spread, validate
+from ..models.embedder import Embedder, choose_embedder, load_embedder
+from ..models.reranker import load_reranker
 from ..records import NodeMatch
 from ..request import Request
-from ..store.snapshot import Published, Snapshot
+from ..store.snapshot import Published, Snapshot, View
 from .baselines import POOLS
 from .chains import Chain, search_chains
 from .evidence import Evidence
 from .features import clause_fit
 from .hops import Hops
-from .nodes import Matches
-from .question import Question, read_question
+from .node_pool import node_pool, statements
+from .nodes import Matches, match_nodes
+from .question import Plan, Question, read_question
 from .reading import Reading
 from .scorers import SHIPPED, Scorers
+from .shortlists import Lexical, nearest
+
+
+@dataclass(frozen=True)
+class _Found:
+    """Chunks, best first, and what led to them."""
+
+    chunks: Array
+    scores: Array
+    prior: Array
+    matches: Matches | None = None
+    chains: dict[int, Chain] = field(default_factory=dict)
 
 
 class Matcher:
     def __init__(self, root: Path, embedder: EmbedderSettings) -> None:
         self._published = Published(root)
         self._embedder = embedder
-        self._scorers: dict[Path, Scorers] = {}
+        self._scorers = cache(Scorers.load)
 
     @np.errstate(invalid="ignore")  # OpenBLAS raises that flag on some short products whose results are right
-    def match(self, request: Request, settings: MatchSettings) -> Evidence:
+    def match(self, request: Request, plan: Plan, settings: MatchSettings) -> Evidence:
         manifest, snapshot = self._published.latest()
         if not snapshot or (view := snapshot.view(request.where)).is_empty:
             return Evidence(manifest.snapshot)
         embedder = load_embedder(choose_embedder(self._embedder, manifest.embedder), self._embedder.runtime)
-        question = read_question(request.query, embedder.queries([request.query])[0], snapshot)
-        size = max(settings.pool_size, request.k)
-        if settings.pool != "chains":
-            chunks, scores = POOLS[settings.pool](view, question, size)
-            return _evidence(snapshot, question, chunks, softmax(scores.astype(float) / settings.temperature), None, {})
-        hops = Hops(view, question, settings, request.k)
-        chains = search_chains(hops, self._load(settings.scorers or SHIPPED), settings)
-        return _evidence(snapshot, question, chains.chunks[:size], chains.mass[:size], hops.matches, chains.likeliest)
+        question = read_question(request.query, embedder.queries([request.query])[0], snapshot, plan.graph)
+        found = self._find(view, question, request.k, settings)
+        if not len(found.chunks):
+            return Evidence(manifest.snapshot)
+        if settings.rerank:
+            found = _reranked(snapshot, question, found, settings)
+        reading = Reading(snapshot, question, found.chunks)
+        if settings.demands == "subqueries":
+            demands = _subqueries(view, embedder, plan.subqueries or question.clauses, question, reading, settings)
+        else:
+            parts = len(question.clauses)
+            demands = question.clauses, clause_fit(question, reading)[0], np.full(parts, 1 / parts)
+        evidence = _evidence(snapshot, question, found, reading, *demands)
+        if settings.pool == "nodes" and found.matches:
+            evidence.statements.update(statements(snapshot, found.matches, found.chunks))
+        return evidence
 
-    def _load(self, path: Path) -> Scorers:
-        if path not in self._scorers:
-            self._scorers[path] = Scorers.load(path)
-        return self._scorers[path]
+    def _find(self, view: View, question: Question, k: int, settings: MatchSettings) -> _Found:
+        size, matches = max(settings.pool_size, k), None
+        if settings.pool == "chains":
+            hops = Hops(view, question, settings, k)
+            chains = search_chains(hops, self._scorers(settings.scorers or SHIPPED, settings.fold), settings)
+            return _Found(chains.chunks[:size], chains.mass[:size], chains.mass[:size], hops.matches, chains.likeliest)
+        if settings.pool == "nodes":
+            by_text, by_vector = Lexical.search(view, question).top(size), nearest(view, question.vector, size)[0]
+            matches = match_nodes(view, question, by_text, by_vector, settings)
+            chunks, scores = node_pool(view, matches, size)
+            return _Found(chunks, scores, scores / max(scores.sum(), 1e-9), matches)
+        chunks, scores = POOLS[settings.pool](view, question, size)
+        return _Found(chunks, scores, softmax(scores.astype(float) / settings.temperature))
+
+
+def _reranked(snapshot: Snapshot, question: Question, found: _Found, settings: MatchSettings) -> _Found:
+    records = map(json.loads, snapshot.records.take(found.chunks))
+    logits = load_reranker(settings.reranker).logits(
+        [(question.text, f"{each['title']} {each['text']}") for each in records]
+    )
+    order = best(logits, len(logits))
+    return replace(found, chunks=found.chunks[order], scores=logits[order], prior=softmax(logits[order]))
+
+
+def _subqueries(
+    view: View, embedder: Embedder, texts: list[str], question: Question, reading: Reading, settings: MatchSettings
+) -> tuple[list[str], Array, Array]:
+    """Those that pass GeoRAG's two filters, their fit to each candidate, and their quality."""
+    vectors = question.vector[None] if len(texts) == 1 and texts == question.clauses else embedder.queries(texts)
+    kept = spread(vectors, question.vector, settings.subqueries_kept)
+    retrieved = [set(nearest(view, vectors[each], settings.validation_depth)[0].tolist()) for each in kept]
+    quality = validate(retrieved, set(reading.chunks.tolist()), settings.min_subquery_quality)
+    passed = np.array(kept)[quality > 0]
+    return [texts[each] for each in passed], np.maximum(vectors[passed] @ reading.vectors.T, 0), quality[quality > 0]
 
 
 def _evidence(
     snapshot: Snapshot,
     question: Question,
-    chunks: Array,
-    prior: Array,
-    matches: Matches | None,
-    chains: dict[int, Chain],
+    found: _Found,
+    reading: Reading,
+    demands: list[str],
+    fit: Array,
+    quality: Array,
 ) -> Evidence:
-    if not len(chunks):
-        return Evidence(snapshot.manifest.snapshot)
-    reading = Reading(snapshot, question, chunks)
-    pool = chunks.tolist()
-    chains = {chunk: chains[chunk] for chunk in pool if chunk in chains}
+    pool = found.chunks.tolist()
+    chains = {chunk: found.chains[chunk] for chunk in pool if chunk in found.chains}
     shown = list({*pool, *(chunk for chain in chains.values() for chunk, _ in chain)})
     links = list({node for chain in chains.values() for _, node in chain} - {-1})
     names = dict(zip(links, snapshot.node_names.take(np.array(links, int)), strict=True))
-    found, mentions = _shown_matches(question, matches, reading) if matches else ([], np.zeros((len(pool), 0), bool))
+    unmatched: tuple[list[NodeMatch], Array] = [], np.zeros((len(pool), 0), bool)
     return Evidence(
         snapshot.manifest.snapshot,
+        Pool(reading.vectors, found.scores, found.prior, fit, quality),
         pool,
         dict(zip(shown, snapshot.records.take(np.array(shown)), strict=True)),
-        reading.vectors,
-        prior,
         {"bm25": reading.bm25.sum(axis=1), "cosine": reading.vectors @ question.vector},
-        question.clauses,
-        clause_fit(question, reading)[0],
-        found,
-        mentions,
+        demands,
+        *(_shown_matches(question, found.matches, reading) if found.matches else unmatched),
         {chunk: [(member, names.get(node)) for member, node in chain] for chunk, chain in chains.items()},
     )
 

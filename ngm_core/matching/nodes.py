@@ -10,13 +10,16 @@ from rapidfuzz.process import cdist
 from .. import bm25
 from ..arrays import Array, best, distinct, hits, over_max, unit
 from ..config import MatchSettings
+from ..gnn.subgraphs import of_questions, run_gine
 from ..graph.extraction import Role
 from ..store.snapshot import Snapshot, View
 from ..words import fold, name_key, trigrams
 from .question import Question
+from .reading import Reading
 from .shortlists import union
 
 DESCRIPTION_SENTENCES = 3
+_CHUNKS, _NEIGHBOURS = 6, 12  # whose nodes the text and graph signals shortlist
 _BY_SPELLING = 8  # shortlisted for each name
 _TRIGRAM_POSTINGS = 1500  # read for each name, rarest trigram first
 
@@ -33,17 +36,36 @@ class Matches:
 
 
 def match_nodes(view: View, question: Question, by_text: Array, by_vector: Array, settings: MatchSettings) -> Matches:
-    """`by_text` and `by_vector` are the chunks whose nodes those two signals shortlist."""
+    """`by_text` and `by_vector` are the best chunks by each measure, best first."""
+    trained = view.snapshot.manifest.gine if settings.gnn == "auto" else None
+    given = settings.direct_weight, settings.text_weight, settings.graph_weight
+    fitted = trained.weights if trained else (1 / 3, 1 / 3, 1 / 3)
+    weights = np.array([usual if own is None else own for own, usual in zip(given, fitted, strict=True)], np.float32)
+    nodes, names, signals = node_signals(view, question, by_text, by_vector, weights, trained is not None)
+    scores = signals @ (weights / weights.sum())
+    top = (-scores).argsort(axis=1, kind="stable")[:, : settings.top_nodes]
+    query, column = np.arange(len(scores)).repeat(top.shape[1]), top.ravel()
+    return Matches(
+        query, nodes[column], [names[each] for each in column], scores[query, column], signals[query, column]
+    )
+
+
+def node_signals(
+    view: View, question: Question, by_text: Array, by_vector: Array, weights: Array, use_gine: bool
+) -> tuple[Array, list[str], Array]:
+    """The union of the signals' shortlists, its names, and [query nodes, nodes, 3] signals. A signal whose weight is
+    zero shortlists nothing and stays zero."""
     snapshot, query_nodes = view.snapshot, question.graph.nodes
+    direct_on, text_on, graph_on = (weights > 0).tolist()
     query_names = [fold(node.name) for node in query_nodes]
     exact = snapshot.nodes.find(np.array([name_key(name) for name in query_names], np.int64))
-    weights = np.array([settings.direct_weight, settings.text_weight, settings.graph_weight], np.float32)
-    shortlists = [exact[:0]]
-    if settings.direct_weight:
-        shortlists += [exact[exact >= 0], *_by_spelling(snapshot, query_names)]
-    shortlists += [
-        _subjects(snapshot, chunks) for chunks, used in ((by_text, weights[1]), (by_vector, weights[2])) if used
-    ]
+    known = exact[exact >= 0]
+    shortlists = [_named_in(snapshot, question, union(by_text[: _CHUNKS * text_on], by_vector[: _CHUNKS * graph_on]))]
+    if direct_on:
+        shortlists += [known, *_by_spelling(snapshot, query_names)]
+    if graph_on:
+        _, neighbour, edge = snapshot.node_edges.gather(known, _NEIGHBOURS)
+        shortlists.append(neighbour if view.allowed is None else neighbour[view.allowed[snapshot.edge_chunks[edge]]])
 
     nodes = union(*shortlists)
     owner, sentences = descriptions(view, nodes)
@@ -51,21 +73,26 @@ def match_nodes(view: View, question: Question, by_text: Array, by_vector: Array
     nodes, owner = nodes[visible], visible.searchsorted(owner)
     names = snapshot.node_names.take(nodes)
 
-    signals = np.empty((len(query_nodes), len(nodes), 3), np.float32)
-    direct = cdist(query_names, [fold(name) for name in names], scorer=Levenshtein.normalized_similarity)
-    signals[..., 0] = np.maximum(direct, exact[:, None] == nodes)
-    masks = question.masks([node.description for node in query_nodes])
-    signals[..., 1] = over_max(masks @ _description_bm25(snapshot, question, owner, sentences, len(nodes)).T)
-    # Every query node's feature is the question's vector, which LightGCN can only rescale.
-    signals[..., 2] = over_max(np.maximum(unit(snapshot.node_vectors[nodes].astype(np.float32)) @ question.vector, 0))
-    signals *= weights > 0
-    scores = signals @ (weights / weights.sum())
+    signals = np.zeros((len(query_nodes), len(nodes), 3), np.float32)
+    if direct_on:
+        direct = cdist(query_names, [fold(name) for name in names], scorer=Levenshtein.normalized_similarity)
+        signals[..., 0] = np.maximum(direct, exact[:, None] == nodes)
+    if text_on:
+        masks = question.masks([node.description for node in query_nodes])
+        signals[..., 1] = over_max(masks @ _description_bm25(snapshot, question, owner, sentences, len(nodes)).T)
+    if graph_on:
+        signals[..., 2] = over_max(np.maximum(_graph_cosines(snapshot, question, nodes, use_gine), 0))
+    return nodes, names, signals
 
-    top = (-scores).argsort(axis=1, kind="stable")[:, : settings.top_nodes]
-    query, column = np.arange(len(query_nodes)).repeat(top.shape[1]), top.ravel()
-    return Matches(
-        query, nodes[column], [names[each] for each in column], scores[query, column], signals[query, column]
-    )
+
+def _graph_cosines(snapshot: Snapshot, question: Question, nodes: Array, use_gine: bool) -> Array:
+    if use_gine and snapshot.gine_vectors is not None:
+        graph = of_questions(
+            question.vector[None], [[node.name for node in question.graph.nodes]], [question.graph.edges]
+        )
+        return run_gine(snapshot, graph) @ snapshot.gine_vectors[nodes].astype(np.float32).T
+    # Every query node's feature is the question's vector, which LightGCN can only rescale.
+    return unit(snapshot.node_vectors[nodes].astype(np.float32)) @ question.vector
 
 
 def descriptions(view: View, nodes: Array) -> tuple[Array, Array]:
@@ -100,9 +127,13 @@ def _by_spelling(snapshot: Snapshot, names: list[str]) -> list[Array]:
     return [pairs[start:end][best(shared[start:end], _BY_SPELLING)] & 0xFFFFFFFF for start, end in pairwise(bounds)]
 
 
-def _subjects(snapshot: Snapshot, chunks: Array) -> Array:
-    """What the chunks are about, and their first few names, since many chunks have no subject."""
-    owner, node, _, role = snapshot.chunk_nodes.gather(chunks, 16)
-    named = role <= Role.WHOLE
-    owner, node, role = owner[named], node[named], role[named]
-    return node[(role <= Role.LEAD) | (np.arange(len(owner)) - owner.searchsorted(owner) < 4)]
+def _named_in(snapshot: Snapshot, question: Question, chunks: Array) -> Array:
+    """What the chunks are about, and the names in the sentence of each that has most of the question."""
+    if not len(chunks):
+        return chunks
+    reading = Reading(snapshot, question, chunks)
+    share = reading.in_sentence @ question.shares
+    share[reading.headers] = 0
+    is_best = (share > 0) & (share == np.maximum.reduceat(share, reading.headers)[reading.sentence_chunk])
+    role = reading.mention_role
+    return reading.mention_node[(role <= Role.LEAD) | ((role == Role.WHOLE) & is_best[reading.mention_sentence])][:200]

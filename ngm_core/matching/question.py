@@ -1,7 +1,7 @@
 """A question as terms, clauses and a graph of names."""
 
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -38,6 +38,15 @@ class QueryEdge(NamedTuple):
 class QueryGraph(NamedTuple):
     nodes: list[QueryNode]
     edges: list[QueryEdge]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What an LLM made of a question. Whatever is missing here is made by rules."""
+
+    graph: QueryGraph | None = None
+    subqueries: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,10 @@ import numpy as np
 
 from ..arrays import Array, run_starts
 from ..errors import InputError
+from ..words import hash_text
 from .hops import Choices
 
+FOLDS = 2
 SHIPPED = Path(__file__).with_name("scorers.npz")
 
 
@@ -38,18 +40,31 @@ class Scorers:
     later: Scorer
 
     @classmethod
-    def load(cls, path: Path) -> Self:
+    def load(cls, path: Path, fold: int | None = None) -> Self:
+        """The scorers fitted on all questions, or those fitted without one fold's."""
+        name = "all" if fold is None else fold
         try:
             with np.load(path, allow_pickle=False) as file:
                 first, later = (
-                    Scorer(**{field: file[f"{hop}.{field}"] for field in Scorer.__annotations__})
+                    Scorer(**{field: file[f"{name}.{hop}.{field}"] for field in Scorer.__annotations__})
                     for hop in ("first", "later")
                 )
-        except (OSError, ValueError, KeyError, BadZipFile, EOFError):
+        except (OSError, ValueError, KeyError, BadZipFile, EOFError, TypeError):
             raise InputError(f"{path} is not a scorers file. Make one with `ngm fit`.") from None
         return cls(first, later)
 
-    def save(self, path: Path) -> None:
-        arrays = {f"{hop}.{field}": array for hop, each in vars(self).items() for field, array in vars(each).items()}
-        with path.open("wb") as file:
-            np.savez_compressed(file, **arrays)
+
+def save_scorers(path: Path, on_all: Scorers, without_fold: list[Scorers]) -> None:
+    arrays = {
+        f"{name}.{hop}.{field}": array
+        for name, scorers in [("all", on_all), *enumerate(without_fold)]
+        for hop, each in vars(scorers).items()
+        for field, array in vars(each).items()
+    }
+    with path.open("wb") as file:
+        np.savez_compressed(file, **arrays)
+
+
+def fold_of(question_id: str) -> int:
+    """By id, so that a question used with two corpora is held out of both at once."""
+    return hash_text(question_id) % FOLDS

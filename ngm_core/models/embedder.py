@@ -1,25 +1,19 @@
 """Text to unit vectors with any sentence-transformers model: int8 ONNX on a CPU, half precision on a GPU."""
 
-import os
 import shutil
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache, cached_property
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
-from filelock import FileLock
-from platformdirs import user_cache_path
 from tokenizers import Tokenizer
 
 from ..arrays import Array, unit
 from ..config import DEFAULT_EMBEDDER, EmbedderSettings, Section
 from ..errors import StoreError
-from ..words import hash_text
 from .loading import loading
+from .onnx_models import CARD, NETWORK, converted, in_threads, load_tokenizer, start_session
 
-CARD, TOKENIZER, NETWORK = "card.json", "tokenizer.json", "int8.onnx"
 # Families that need prefixes and do not say so in their configuration.
 _PREFIXES = {
     "e5-": ("query: ", "passage: "),
@@ -54,7 +48,7 @@ def choose_embedder(settings: EmbedderSettings, recorded: EmbedderSpec | None) -
                 )
         return recorded
     model = asked.get("model", DEFAULT_EMBEDDER)
-    card = ModelCard.model_validate_json(_cached(model, CARD).read_bytes()).model_dump()
+    card = ModelCard.model_validate_json(converted(model, "embedder", CARD).read_bytes()).model_dump()
     for family, (query, passage) in _PREFIXES.items():
         if family in Path(model).name and not card["query_prefix"]:
             card |= {"query_prefix": query, "passage_prefix": passage}
@@ -79,9 +73,9 @@ class Embedder:
 
     def passages(self, texts: list[str], threads: int | None = None) -> Array:
         use_torch = self._runtime == "torch" or (self._runtime == "auto" and has_gpu())
-        return self._encode([self.spec.passage_prefix + text for text in texts], threads or cpu_count(), use_torch)
+        return self._encode([self.spec.passage_prefix + text for text in texts], threads, use_torch)
 
-    def _encode(self, texts: list[str], threads: int, use_torch: bool) -> Array:
+    def _encode(self, texts: list[str], threads: int | None, use_torch: bool) -> Array:
         if not texts:
             return np.empty((0, self.spec.dimension), np.float32)
         if use_torch:
@@ -93,25 +87,15 @@ class Embedder:
         def encode(text: str) -> Array:
             return session.run(None, {"ids": np.array([tokenizer.encode(text).ids], np.int64)})[0]
 
-        if threads == 1:
-            return unit(np.concatenate(list(map(encode, texts))))
-        with ThreadPoolExecutor(threads) as pool:
-            return unit(np.concatenate(list(pool.map(encode, texts))))
+        return unit(np.concatenate(in_threads(encode, texts, threads)))
 
     @cached_property
     def _tokenizer(self) -> Tokenizer:
-        tokenizer = Tokenizer.from_file(str(_cached(self.spec.model, TOKENIZER)))
-        tokenizer.no_padding()
-        tokenizer.enable_truncation(self.spec.window)
-        return tokenizer
+        return load_tokenizer(self.spec.model, "embedder", self.spec.window)
 
     @cached_property
     def _session(self) -> Any:
-        import onnxruntime
-
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        return onnxruntime.InferenceSession(_cached(self.spec.model, NETWORK), options, ["CPUExecutionProvider"])
+        return start_session(converted(self.spec.model, "embedder", NETWORK))
 
     @cached_property
     def _torch_model(self) -> Any:
@@ -129,10 +113,6 @@ def load_embedder(spec: EmbedderSpec, runtime: str) -> Embedder:
     return Embedder(spec, runtime)
 
 
-def cpu_count() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 @cache
 def has_gpu() -> bool:
     if not shutil.which("nvidia-smi"):  # spares a CPU machine the seconds that importing torch takes
@@ -140,19 +120,3 @@ def has_gpu() -> bool:
     import torch
 
     return torch.cuda.is_available()
-
-
-def _cached(model: str, file: str) -> Path:
-    """A file made from the model, on first use."""
-    stamp = max((path.stat().st_mtime_ns for path in Path(model).glob("*.safetensors")), default=0)
-    folder = user_cache_path("ngm") / "encoders" / f"{Path(model).name}-{hash_text(f'{model}{stamp}'):x}"
-    if not (folder / file).exists():
-        from .export import describe, export
-
-        folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder / "lock"), TemporaryDirectory(dir=folder) as scratch:
-            if not (folder / file).exists():
-                (export if file == NETWORK else describe)(model, Path(scratch))
-                for made in Path(scratch).iterdir():
-                    made.replace(folder / made.name)
-    return folder / file

@@ -1,19 +1,20 @@
-"""Turns a sentence-transformers model into an int8 ONNX file, once, in the user's cache."""
+"""Turns an embedder or a cross-encoder into an int8 ONNX file, once, in the user's cache."""
 
 import logging
-import warnings
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import torch
 from onnxruntime.quantization import quantize_dynamic
 from sentence_transformers import SentenceTransformer
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from .embedder import CARD, NETWORK, TOKENIZER, ModelCard
+from .embedder import ModelCard
 from .loading import loading
+from .onnx_models import CARD, NETWORK, TOKENIZER, Kind, trace
 
 
-class _OneText(torch.nn.Module):
+class _Embedding(torch.nn.Module):
     """The whole model, pooling included, for one unpadded text."""
 
     def __init__(self, model: SentenceTransformer) -> None:
@@ -24,27 +25,43 @@ class _OneText(torch.nn.Module):
         return self.model({"input_ids": ids, "attention_mask": torch.ones_like(ids)})["sentence_embedding"]
 
 
-def describe(name: str, folder: Path) -> None:
-    """Write the model's tokenizer and card."""
-    model = _load(name)
-    model.tokenizer.backend_tokenizer.save(str(folder / TOKENIZER))
-    card = ModelCard(
-        dimension=model.get_embedding_dimension(),
-        window=min(model.max_seq_length, 512),
-        query_prefix=model.prompts.get("query") or "",
-        passage_prefix=model.prompts.get("document") or model.prompts.get("passage") or "",
-    )
-    (folder / CARD).write_text(card.model_dump_json())
+class _Relevance(torch.nn.Module):
+    """A cross-encoder's logit for one unpadded pair."""
+
+    def __init__(self, model: torch.nn.Module) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, ids: torch.Tensor, types: torch.Tensor) -> torch.Tensor:
+        return self.model(input_ids=ids, token_type_ids=types).logits[:, -1]
 
 
-def export(name: str, folder: Path) -> None:
-    model = _load(name)
-    sample = torch.tensor([model.tokenizer("A sentence to trace the model with.")["input_ids"]])
-    with TemporaryDirectory(dir=folder) as scratch, warnings.catch_warnings(action="ignore"):
-        full = Path(scratch, "full.onnx")
-        torch.onnx.export(
-            _OneText(model).eval(), (sample,), full, input_names=["ids"], dynamic_axes={"ids": {1: "n"}}, dynamo=False
+def convert(name: str, kind: Kind, folder: Path) -> None:
+    """Write the model's tokenizer, its network and, for an embedder, its card."""
+    eager = {"attn_implementation": "eager"}
+    module: torch.nn.Module
+    if kind == "embedder":
+        with loading(name, "embedder.model"):
+            model = SentenceTransformer(name, device="cpu", model_kwargs=eager)
+        tokenizer, module, inputs = model.tokenizer, _Embedding(model), ["ids"]
+        card = ModelCard(
+            dimension=model.get_embedding_dimension(),
+            window=min(model.max_seq_length, 512),
+            query_prefix=model.prompts.get("query") or "",
+            passage_prefix=model.prompts.get("document") or model.prompts.get("passage") or "",
         )
+        (folder / CARD).write_text(card.model_dump_json())
+    else:
+        with loading(name, "matching.reranker"):
+            tokenizer = AutoTokenizer.from_pretrained(name)
+            module = _Relevance(AutoModelForSequenceClassification.from_pretrained(name, **eager))
+        inputs = ["ids", "types"]
+    tokenizer.backend_tokenizer.save(str(folder / TOKENIZER))
+    ids = torch.tensor([tokenizer("A sentence to trace the model with.")["input_ids"]])
+    sample = {"ids": ids, "types": torch.zeros_like(ids)}
+    with TemporaryDirectory(dir=folder) as scratch:
+        full = Path(scratch, "full.onnx")
+        full.write_bytes(trace(module, {name: sample[name] for name in inputs}, dict.fromkeys(inputs, 1)))
         logging.disable(logging.WARNING)  # the quantiser writes advice to the root logger
         try:
             # Seven-bit weights: with eight, CPUs without VNNI overflow and give other vectors.
@@ -53,8 +70,3 @@ def export(name: str, folder: Path) -> None:
             )
         finally:
             logging.disable(logging.NOTSET)
-
-
-def _load(name: str) -> SentenceTransformer:
-    with loading(name, "embedder.model"):
-        return SentenceTransformer(name, device="cpu", model_kwargs={"attn_implementation": "eager"})

@@ -1,16 +1,25 @@
 """The one interface to a language model."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 from ..config import LLMSettings
+
+OnText = Callable[[str], None]
+Schema = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Completion:
-    text: str
+    raw: str
     prompt_tokens: int
     completion_tokens: int
+    truncated: bool = False
+
+    @property
+    def text(self) -> str:
+        return without_reasoning(self.raw).strip()
 
 
 class LLM(Protocol):
@@ -19,7 +28,10 @@ class LLM(Protocol):
 
     def count_tokens(self, texts: list[str]) -> list[int]: ...
 
-    async def complete(self, prompt: str, max_tokens: int) -> Completion: ...
+    async def complete(
+        self, prompt: str, max_tokens: int, schema: Schema | None = None, on_text: OnText | None = None
+    ) -> Completion:
+        """`on_text` gets each piece as it is written. Cancelling the call stops the generation."""
 
 
 def load_llm(settings: LLMSettings) -> LLM:
@@ -27,6 +39,20 @@ def load_llm(settings: LLMSettings) -> LLM:
         from .endpoint import Endpoint
 
         return Endpoint(settings)
+    if settings.runtime == "vllm":
+        from .vllm_engine import VllmEngine
+
+        return VllmEngine(settings)
     from .local_llm import LocalLLM
 
     return LocalLLM(settings)
+
+
+def without_reasoning(raw: str) -> str:
+    """Some chat templates open the reasoning in the prompt, so a closing tag may stand alone."""
+    return raw.rpartition("</think>")[2].partition("<think>")[0]
+
+
+def estimate_tokens(text: str) -> int:
+    """Where the tokenizer is unknown."""
+    return len(text.encode()) // 4 + 1

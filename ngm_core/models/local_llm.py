@@ -1,14 +1,18 @@
 """A Hugging Face model in this process: an encoder-decoder reader such as flan-t5, or a chat model."""
 
 import asyncio
+import threading
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 import torch
-from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
+from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer, StoppingCriteriaList
 
 from ..config import LLMSettings
-from .llm import Completion
+from .llm import Completion, OnText, Schema
 from .loading import loading
+
+_READER_TOKENS = 96  # a reader that writes more is repeating itself
 
 
 class LocalLLM:
@@ -28,18 +32,45 @@ class LocalLLM:
     def count_tokens(self, texts: list[str]) -> list[int]:
         return [len(ids) for ids in self._tokenizer(texts, add_special_tokens=False)["input_ids"]]
 
-    async def complete(self, prompt: str, max_tokens: int) -> Completion:
+    async def complete(
+        self, prompt: str, max_tokens: int, schema: Schema | None = None, on_text: OnText | None = None
+    ) -> Completion:
+        """It cannot be held to a `schema`."""
         if self.chat:
             messages = [{"role": "user", "content": prompt}]
             prompt = self._tokenizer.apply_chat_template(messages, add_generation_prompt=True, tokenize=False)
-        # Tokenising stays on this thread: a fast tokenizer cannot be shared.
+        # The tokenizer stays on this thread: a fast one cannot be shared.
         ids = self._tokenizer(prompt, add_special_tokens=not self.chat)["input_ids"]
-        new = await asyncio.get_running_loop().run_in_executor(self._turns, self._generate, ids, max_tokens)
-        return Completion(self._tokenizer.decode(new, skip_special_tokens=True).strip(), len(ids), len(new))
+        loop, cancelled, text = asyncio.get_running_loop(), threading.Event(), ""
 
-    def _generate(self, ids: list[int], max_tokens: int) -> list[int]:
+        def show(new: list[int]) -> None:
+            nonlocal text
+            whole = self._tokenizer.decode(new, skip_special_tokens=True).rstrip("\ufffd")
+            if on_text and len(whole) > len(text):
+                on_text(whole[len(text) :])
+            text = whole
+
+        def after_each_token(written: torch.Tensor, *_: object, **__: object) -> torch.Tensor:
+            loop.call_soon_threadsafe(show, self._new(written, ids))
+            return torch.tensor([cancelled.is_set()], device=written.device)
+
+        try:
+            new = await loop.run_in_executor(self._turns, self._generate, ids, max_tokens, after_each_token)
+        finally:
+            cancelled.set()
+        show(new)
+        return Completion(text, len(ids), len(new), len(new) == max_tokens)
+
+    def _generate(self, ids: list[int], max_tokens: int, should_stop: Callable[..., torch.Tensor]) -> list[int]:
         inputs = torch.tensor([ids], device=self._model.device)
-        output = self._model.generate(
-            inputs, attention_mask=torch.ones_like(inputs), max_new_tokens=max_tokens, do_sample=False
+        written = self._model.generate(
+            inputs,
+            attention_mask=torch.ones_like(inputs),
+            max_new_tokens=max_tokens if self.chat else min(max_tokens, _READER_TOKENS),
+            do_sample=False,
+            stopping_criteria=StoppingCriteriaList([should_stop]),
         )
-        return output[0, 1 if self._seq2seq else len(ids) :].tolist()
+        return self._new(written, ids)
+
+    def _new(self, written: torch.Tensor, prompt: list[int]) -> list[int]:
+        return written[0, 1 if self._seq2seq else len(prompt) :].tolist()

@@ -2,18 +2,26 @@
 
 import json
 import os
+import shutil
 from pathlib import Path
-from typing import Literal
 
 from pydantic import ValidationError
 
-from ..config import ChunkSettings, Section
+from ..config import ChunkSettings, GraphSettings, Section
 from ..documents.sources import MANIFEST
 from ..errors import StoreError
 from ..models.embedder import EmbedderSpec
 
 FORMAT = 1
-SNAPSHOTS = "snapshots"
+SNAPSHOTS, TRAINING = "snapshots", "training"
+
+
+class Gine(Section):
+    """A trained model, and its node vectors for each segment. All are folders beside the segments."""
+
+    model: str
+    vectors: list[str]
+    weights: tuple[float, float, float]  # direct, text, graph
 
 
 class Manifest(Section):
@@ -21,15 +29,24 @@ class Manifest(Section):
     snapshot: int = 0
     embedder: EmbedderSpec | None = None  # chosen by the first `add`
     chunking: ChunkSettings = ChunkSettings()
+    graph: GraphSettings = GraphSettings()
     table: str = ""
     table_version: int = 1  # version 1 of a table is empty
     segments: list[str] = []  # the base and, after small changes, a delta
-    graph_signal: Literal["lightgcn", "gine"] = "lightgcn"
+    gine: Gine | None = None
     documents: int = 0
     chunks: int = 0
     nodes: int = 0
     edges: int = 0
     unread_files: dict[str, str] = {}
+
+    @property
+    def graph_signal(self) -> str:
+        return "gine" if self.gine else "lightgcn"
+
+    @property
+    def folders(self) -> list[str]:
+        return self.segments + ([self.gine.model, *self.gine.vectors] if self.gine else [])
 
 
 def read_manifest(root: Path) -> Manifest:
@@ -53,6 +70,19 @@ def publish(root: Path, manifest: Manifest) -> None:
     sync(draft)
     draft.replace(root / MANIFEST)
     sync(root)
+
+
+def publish_next(root: Path, manifest: Manifest) -> Manifest:
+    """Publish as the next snapshot. The one before stays, for replicas on other machines that are still answering
+    from it; older ones, and the work of killed writers, are removed."""
+    previous = read_manifest(root)
+    manifest = manifest.model_copy(update={"snapshot": previous.snapshot + 1})
+    publish(root, manifest)
+    for folder in (root / SNAPSHOTS).iterdir():
+        if folder.name not in previous.folders + manifest.folders:
+            shutil.rmtree(folder, ignore_errors=True)
+    shutil.rmtree(root / TRAINING, ignore_errors=True)  # its pairs and checkpoints are of the last snapshot
+    return manifest
 
 
 def sync(path: Path) -> None:

@@ -1,7 +1,7 @@
 """A published snapshot, read as one corpus however many segments hold it."""
 
 import json
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ import numpy as np
 from ..arrays import Array, rank_within
 from ..documents.sources import MANIFEST
 from ..errors import StoreError
+from ..models.onnx_models import start_session
 from .manifest import SNAPSHOTS, Manifest, read_manifest
 from .segment import Appended, AppendedStrings, Column, Keys, Lists, Merged, Segment
 
@@ -47,15 +48,27 @@ class Snapshot:
         self.node_chunks = self._lists("node_chunks")  # chunk, describing sentence, role; strongest role first
         self.node_edges = self._lists("node_edges")  # other node, edge
         self.edge_chunks = self._column("edge_chunks")
+        self.edge_heads = self._column("edge_heads")
         self.edge_texts = self._strings("edge_texts")
         self.trigrams = self._keys("trigram_keys")
         self.trigram_nodes = self._lists("trigram_nodes")
+
+        self.gine_vectors: Column | None = None
+        if manifest.gine:
+            self._network = Segment(root / SNAPSHOTS / manifest.gine.model)["network"]
+            parts = [Segment(root / SNAPSHOTS / name)["vectors"] for name in manifest.gine.vectors]
+            self.gine_vectors = _joined(parts) if parts else None
 
         self.live: Array | None = None
         if len(dead := self.segments[-1]["tombstones"]):
             self.live = np.ones(len(self.lengths), bool)
             self.live[dead] = False
         self._view = lru_cache(maxsize=32)(self._filtered)
+
+    @cached_property
+    def gine(self) -> Any:
+        """The trained model, as an ONNX Runtime session."""
+        return start_session(self._network.tobytes())
 
     def view(self, where: dict[str, Any] | None = None) -> "View":
         return self._view(json.dumps(where, sort_keys=True, default=_listed)) if where else View(self, self.live)
@@ -69,8 +82,7 @@ class Snapshot:
         return View(self, allowed if self.live is None else allowed & self.live, filtered=True)
 
     def _column(self, name: str) -> Column:
-        parts = [segment[name] for segment in self.segments]
-        return Appended(*parts) if parts[1:] else parts[0]
+        return _joined([segment[name] for segment in self.segments])
 
     def _lists(self, name: str) -> Lists:
         parts = [segment.ragged(name) for segment in self.segments]
@@ -134,6 +146,10 @@ class Published:
         except OSError:
             return None
         return status.st_ino, status.st_mtime_ns, status.st_size
+
+
+def _joined(parts: list[Array]) -> Column:
+    return Appended(*parts) if parts[1:] else parts[0]
 
 
 def _listed(value: object) -> object:

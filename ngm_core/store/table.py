@@ -13,6 +13,7 @@ from lance.fragment import FragmentMetadata, write_fragments
 
 from ..arrays import Array
 
+RETRY = -1  # the digest of a chunk that the next run should make again
 _TEXT = pa.large_string()
 _MENTION = pa.struct(
     {"name": pa.string(), "sentence": pa.int32(), "role": pa.int8(), "type": pa.string(), "description": pa.string()}

@@ -1,0 +1,82 @@
+"""Trains GINE on Ray Train, data-parallel, with checkpoints that outlive a killed worker or a killed job."""
+
+import logging
+import threading
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import ray
+import ray.train
+import ray.train.torch
+
+from ngm_core import Index, NgmError
+from ngm_core.gnn import training
+from ngm_core.gnn.learning import Learner, Lesson
+from ngm_core.indexing.engine import Progress
+from ngm_core.indexing.writer import writing
+from ngm_core.records import TrainingReport
+
+from .indexing import RayEngine
+
+_RESTARTS = 3
+
+
+def train(index: Index, workers: int | None = None, progress: Progress | None = None) -> TrainingReport:
+    """Call it inside `ray_session` or after your own `ray.init`. By default there is a worker for each GPU or,
+    without any, for each CPU up to four."""
+    resources = ray.cluster_resources()
+    gpus = int(resources.get("GPU", 0))
+    workers = workers or gpus or min(max(int(resources.get("CPU", 1)), 1), 4)
+    if workers > (most := min(gpus or 4 * int(resources["CPU"]), index.settings.training.batch_size // 4)):
+        raise NgmError(f"There is room for {most} training workers, not {workers}. Lower --workers.")
+    cpus = min(1.0, int(100 * resources["CPU"] / workers) / 100)
+    scaling = ray.train.ScalingConfig(num_workers=workers, use_gpu=gpus > 0, resources_per_worker={"CPU": cpus})
+    with writing(index.path, RayEngine(), progress) as runner:
+        return training.train(index.path, index.settings, runner, partial(_teach, scaling, runner.progress))
+
+
+def _teach(scaling: ray.train.ScalingConfig, progress: Progress, lesson: Lesson) -> training.Taught:
+    logging.getLogger("ray.train").setLevel(logging.ERROR)
+    resumed_from = _steps_done(lesson)
+    run = ray.train.RunConfig(
+        name="gine",  # reusing a run's name and folder resumes it
+        storage_path=str(lesson.folder),
+        failure_config=ray.train.FailureConfig(max_failures=_RESTARTS),
+        checkpoint_config=ray.train.CheckpointConfig(num_to_keep=2),
+    )
+    trainer = ray.train.torch.TorchTrainer(partial(_work, lesson), scaling_config=scaling, run_config=run)
+    finished = threading.Event()
+
+    def watch() -> None:
+        while not finished.wait(0.5):
+            progress("Training", _steps_done(lesson), lesson.settings.steps)
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        result = trainer.fit()
+    except ray.train.TrainingFailedError as error:
+        cause = str(error).strip().rpartition("\n")[2]
+        raise NgmError(f"Training failed: {cause} Run the same command again to resume it.") from None
+    finally:
+        finished.set()
+    progress("Training", lesson.settings.steps, lesson.settings.steps)
+    return training.Taught(Path(result.checkpoint.path), resumed_from, scaling.num_workers)
+
+
+def _work(lesson: Lesson) -> None:
+    context, checkpoint = ray.train.get_context(), ray.train.get_checkpoint()
+    rank, settings = context.get_world_rank(), lesson.settings
+    learner = Learner(lesson, Path(checkpoint.path) if checkpoint else None, ray.train.torch.get_device())
+    model = ray.train.torch.prepare_model(learner.model)
+    while learner.step < settings.steps:
+        loss = learner.learn(model, rank, context.get_world_size())
+        if learner.step % settings.checkpoint_steps == 0 or learner.step == settings.steps:
+            with TemporaryDirectory() as folder:
+                learner.save(Path(folder))
+                saved = ray.train.Checkpoint.from_directory(folder) if rank == 0 else None
+                ray.train.report({"loss": loss}, saved, checkpoint_dir_name=f"step-{learner.step}")
+
+
+def _steps_done(lesson: Lesson) -> int:
+    return max((int(path.name.removeprefix("step-")) for path in lesson.folder.glob("gine/step-*")), default=0)

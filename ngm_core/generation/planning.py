@@ -1,0 +1,65 @@
+"""What an LLM makes of a question before the search: its graph, or sub-queries."""
+
+from ..config import MatchSettings
+from ..errors import ModelError
+from ..graph.triples import Graph, graph_prompt
+from ..matching.question import MAX_NODES, Plan, QueryEdge, QueryGraph, QueryNode
+from ..models.llm import LLM
+from ..models.structured import Shape, ask_for
+from ..words import name_key
+
+_GRAPH_TOKENS = 512
+_TOKENS_PER_SUBQUERY = 40
+
+
+class Subqueries(Shape):
+    subqueries: list[str]
+
+
+def wants_llm(settings: MatchSettings) -> bool:
+    return settings.query_graph == "llm" or settings.demands == "subqueries"
+
+
+async def make_plan(llm: LLM | None, question: str, settings: MatchSettings) -> Plan:
+    graph, subqueries, notes = None, [], []
+    if settings.query_graph == "llm":
+        try:
+            graph = _query_graph(await ask_for(_needed(llm), Graph, graph_prompt(question, True), _GRAPH_TOKENS))
+        except ModelError as error:
+            notes.append(f"The question's graph was made by rules. {error}")
+    if settings.demands == "subqueries":
+        try:
+            subqueries = await _subqueries(_needed(llm), question, settings.subqueries_written)
+        except ModelError as error:
+            notes.append(f"The question's clauses stand in for sub-queries. {error}")
+    return Plan(graph, subqueries, notes)
+
+
+def _needed(llm: LLM | None) -> LLM:
+    if not llm:
+        raise ModelError("No capable LLM is set.")
+    return llm
+
+
+def _query_graph(graph: Graph) -> QueryGraph:
+    entities = graph.entities[:MAX_NODES]
+    if not entities:
+        raise ModelError("The LLM found no entity in it.")
+    position = {name_key(entity.name): at for at, entity in enumerate(entities)}
+    ends = [(position.get(name_key(link.head)), position.get(name_key(link.tail)), link) for link in graph.relations]
+    edges = [
+        QueryEdge(head, tail, link.description) for head, tail, link in ends if head is not None and tail is not None
+    ]
+    return QueryGraph([QueryNode(each.name, f"{each.name} {each.description}".strip()) for each in entities], edges)
+
+
+async def _subqueries(llm: LLM, question: str, count: int) -> list[str]:
+    prompt = (
+        f"Write {count} short search queries that together would find all the evidence needed to answer the question. "
+        "Cover each entity, each step of the reasoning and each possible reading. Each query must stand alone. "
+        f'Reply with one JSON object: {{"subqueries": ["...", "..."]}}\n\nQuestion: {question}'
+    )
+    reply = await ask_for(llm, Subqueries, prompt, count * _TOKENS_PER_SUBQUERY)
+    if not (written := list(dict.fromkeys(filter(None, map(str.strip, reply.subqueries))))):
+        raise ModelError("The LLM wrote none.")
+    return written[:count]

@@ -1,0 +1,86 @@
+"""The training flow: pairs, GINE, node vectors, validation, and a new snapshot if GINE wins."""
+
+import json
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+from uuid import uuid4
+
+import numpy as np
+import torch
+
+from ..config import Settings
+from ..errors import InputError
+from ..indexing.engine import Needs
+from ..indexing.node_vectors import with_node_vectors
+from ..indexing.runner import Runner
+from ..records import TrainingReport
+from ..store.manifest import SNAPSHOTS, TRAINING, Gine, publish_next
+from ..store.segment import SegmentWriter
+from ..store.snapshot import Published
+from ..words import hash_text
+from .learning import Learner, Lesson
+from .pairs import MakePairs, anchors
+from .validation import Rank, compare
+
+_VALIDATION_PAIRS = 2000
+_PAIRS_PER_TASK = 500
+_MAX_EPOCHS = 14
+
+
+class Taught(NamedTuple):
+    checkpoint: Path
+    resumed_from: int
+    workers: int
+
+
+def train(root: Path, settings: Settings, runner: Runner, teach: Callable[[Lesson], Taught]) -> TrainingReport:
+    """Call it with the write lock held. `teach` runs the steps, and returns the last checkpoint."""
+    started = time.perf_counter()
+    manifest, snapshot = Published(root).latest()
+    counts = {False: settings.training.pairs, True: _VALIDATION_PAIRS}
+    nodes = [anchors(snapshot, count, validation) for validation, count in counts.items()] if snapshot else []
+    if not nodes or not all(map(len, nodes)):
+        raise InputError(f"The graph in {root} has too few linked names to train on. Index more documents first.")
+    steps = min(settings.training.steps, _MAX_EPOCHS * len(nodes[0]) // settings.training.batch_size + 1)
+    folder = root / TRAINING / f"{hash_text(f'{manifest.segments} {settings.training}'):x}"
+    folder.mkdir(parents=True, exist_ok=True)
+
+    if not (listing := folder / "pairs.json").exists():
+        stage = MakePairs(folder, root, manifest, settings.embedder.runtime)
+        # Tasks of a fixed size, so that the pairs do not depend on the cluster.
+        tasks = [
+            [(rows, each[rows]) for rows in np.array_split(np.arange(len(each)), len(each) // _PAIRS_PER_TASK + 1)]
+            for each in nodes
+        ]
+        paths = runner.run("Making pairs", stage, tasks[0] + tasks[1], Needs(pool=True))
+        (folder / "draft").write_text(json.dumps([paths[: len(tasks[0])], paths[len(tasks[0]) :]]))
+        (folder / "draft").replace(listing)
+    pairs, validation = ([str(folder / Path(path).name) for path in each] for each in json.loads(listing.read_text()))
+
+    lesson = Lesson(root, manifest, pairs, settings.training.model_copy(update={"steps": steps}), folder)
+    taught = teach(lesson)
+    model = SegmentWriter(root / SNAPSHOTS / uuid4().hex[:12])
+    model.save(network=np.frombuffer(Learner(lesson, taught.checkpoint, torch.device("cpu")).model.to_onnx(), np.uint8))
+    model.close()
+    gine = Gine(model=model.folder.name, vectors=[], weights=(1, 1, 1))
+    trained = with_node_vectors(root, manifest, manifest.model_copy(update={"gine": gine}), runner)
+    misses, weights = compare(validation, runner.run("Validating", Rank(root, trained), validation))
+
+    assert trained.gine
+    wins = misses["gine"]["all"] < misses["lightgcn"]["all"]
+    chosen = trained.gine.model_copy(update={"weights": tuple(weights["gine"])}) if wins else None
+    manifest = publish_next(root, manifest.model_copy(update={"gine": chosen}))
+    seconds = round(time.perf_counter() - started, 1)
+    return TrainingReport(
+        manifest.graph_signal,
+        misses,
+        weights,
+        len(nodes[1]),
+        steps,
+        taught.resumed_from,
+        taught.workers,
+        manifest.snapshot,
+        seconds,
+    )

@@ -1,0 +1,87 @@
+"""From documents to Lance fragments: extract, have an LLM describe if asked, and embed."""
+
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array, offsets_of
+from ..config import Settings
+from ..errors import InputError
+from ..records import BuildReport
+from ..store.manifest import Manifest
+from ..store.table import ChunkTable
+from .describing import Describe, Ledger, ReplyCache
+from .engine import Needs
+from .intake import Intake, Spilled
+from .runner import Runner
+from .stages import Embed, Extract, Rows
+
+REPLIES = "llm-replies"
+_CHARACTERS_PER_TASK = 1 << 20
+_CHUNKS_PER_FRAGMENT = 512
+_CHUNKS_PER_LLM_TASK = 256
+
+
+@dataclass(frozen=True)
+class ChunkBuilder:
+    root: Path
+    manifest: Manifest
+    settings: Settings
+    runner: Runner
+    report: BuildReport
+
+    def extract(self, intake: Intake, wanted: Array, recipe: int) -> Spilled:
+        assert self.manifest.embedder
+        stage = Extract(self.runner.scratch, self.manifest.embedder, self.manifest.chunking, recipe)
+        groups = self.runner.cut(intake.sizes[wanted], _CHARACTERS_PER_TASK)
+        tasks = [intake.spilled.rows(intake.numbers[wanted[group]]) for group in groups]
+        results = self.runner.run("Extracting", stage, tasks, Needs(pool=True))
+        self._skip("malformed triple", sum(each["malformed"] for each in results))
+        chunks = _spilled(results)
+        return self._describe(chunks) if self.manifest.graph.extractor == "llm" else chunks
+
+    def embed(self, chunks: Spilled, table: ChunkTable) -> list[str]:
+        assert self.manifest.embedder
+        runtime, threads = self.settings.embedder.runtime, self.runner.engine.threads
+        stage = Embed(table.with_unfinished_work(), self.manifest.embedder, runtime, threads)
+        needs = Needs(pool=True, gpus=int(runtime != "onnx"))
+        written = self.runner.run("Embedding", stage, self._tasks(chunks, _CHUNKS_PER_FRAGMENT), needs)
+        self.report.embedded = sum(each["embedded"] for each in written)
+        return [fragment for each in written for fragment in each["fragments"]]
+
+    def _describe(self, chunks: Spilled) -> Spilled:
+        llm, limits, report = self.settings.llm, self.settings.extraction, self.report
+        if not llm.capable:
+            raise InputError(
+                "graph.extractor is llm, but no capable LLM is set. Set llm.base_url or llm.runtime = vllm, "
+                "with llm.model; or set graph.extractor = rules."
+            )
+        ledger = Ledger(self.runner.scratch / "ledger.json", limits.token_budget)
+        stage = Describe(self.runner.scratch, ReplyCache(self.root / REPLIES), ledger, llm, limits)
+        tasks = self._tasks(chunks, _CHUNKS_PER_LLM_TASK)
+        if report.dry_run:
+            counts = sum(map(Counter, self.runner.run("Estimating", stage.estimate, tasks)), Counter[str]())
+        else:
+            needs = Needs(pool=True, gpus=0 if llm.base_url else llm.tensor_parallel)
+            results = self.runner.run("Asking the LLM", stage, tasks, needs)
+            if causes := [cause for each in results for cause in each["causes"]]:
+                stage.check_failures(len(causes), int(chunks.offsets[-1]), causes[-1])
+            self._skip("LLM failed on a chunk, which keeps its rule-made graph until the next run", len(causes))
+            chunks, counts = _spilled(results), ledger.add()
+        for field in ("llm_calls", "prompt_tokens", "completion_tokens"):
+            setattr(report, field, counts[field])
+        return chunks
+
+    def _tasks(self, chunks: Spilled, size: int) -> list[Rows]:
+        return [chunks.rows(group) for group in self.runner.cut(np.ones(chunks.offsets[-1]), size)]
+
+    def _skip(self, reason: str, count: int) -> None:
+        if count:
+            self.report.skipped[reason] = count
+
+
+def _spilled(results: list[dict[str, Any]]) -> Spilled:
+    return Spilled([each["path"] for each in results], offsets_of(np.array([each["rows"] for each in results])))
