@@ -16,9 +16,21 @@ def same(record: dict) -> list[dict]:
     return [record]
 
 
+def copies(record: dict) -> list[dict]:
+    """Three versions, each without one word. By `copy_of`, any of them counts as the original."""
+    chance, words = random.Random(record["_id"]), record["text"].split(" ")
+    gaps = [chance.randrange(len(words)) if words[5:] else len(words) for _ in range(3)]
+    texts = [" ".join(words[:gap] + words[gap + 1 :]) for gap in gaps]
+    return [
+        record | {"_id": f"{record['_id']}~{at}", "text": text, "copy_of": record["_id"]}
+        for at, text in enumerate(texts)
+    ]
+
+
 # name -> (change to each document, change to each question)
 KINDS: dict[str, tuple[Change, Change]] = {
     "untitled": (lambda record: [record | {"title": ""}], same),
+    "copies": (copies, same),
     "lower-case": (same, lambda query: [query | {"text": query["text"].lower()}]),
     "misspelt": (same, lambda query: [query | {"text": drop_letters(query["text"], random.Random(query["text"]))}]),
 }

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import ot
 
-from ngm_core import load_settings
+from ngm_core import Index, load_settings
 from ngm_core.config import CoverageSettings
 from ngm_core.coverage.demand import demand_product
 from ngm_core.coverage.selector import choose
@@ -37,7 +37,7 @@ def literal_loop(weights: np.ndarray, cosines: np.ndarray, k: int, settings: Cov
 
 def main(dataset: Path, index: Path, limit: int) -> None:
     settings = load_settings()
-    preset, matcher = resolve_presets(settings)["georag"], Matcher(index, settings.embedder)
+    preset, matcher = resolve_presets(settings)["georag"], Matcher(Index.open(index).published, settings.embedder)
     agree, fast, slow = [], [], []
     for question in load_dataset(dataset).questions[:limit]:
         pool = matcher.match(Request(query=question.text), Plan(), preset.matching).pool

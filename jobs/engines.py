@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from ngm_core.indexing.engine import Engine, LocalEngine
 
@@ -12,13 +11,9 @@ LARGE_INPUT_BYTES = 64 << 20  # from here on, extracting on every core repays st
 
 
 @contextmanager
-def engine_for(choice: str, files: list[Path]) -> Iterator[Engine]:
+def engine_for(choice: str, size: int) -> Iterator[Engine]:
     """`auto` means Ray on a cluster or for a large input, and this process otherwise."""
-    if choice == "auto":
-        choice = (
-            "ray" if cluster_address() or sum(file.stat().st_size for file in files) > LARGE_INPUT_BYTES else "local"
-        )
-    if choice == "local":
+    if choice == "local" or (choice == "auto" and not cluster_address() and size <= LARGE_INPUT_BYTES):
         yield LocalEngine()
         return
     with ray_session():

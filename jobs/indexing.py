@@ -4,15 +4,19 @@ import gc
 import json
 import logging
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 import ray
 import ray.data
 from ray import cloudpickle
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from ngm_core import NgmError
 from ngm_core.indexing.engine import Needs, Task
+
+from .runtime import cluster_address
 
 
 class _Worker:
@@ -50,6 +54,22 @@ class RayEngine:
         context.enable_progress_bars = context.print_on_execution_start = False
         context.execution_options.verbose_progress = False
         logging.getLogger("ray.data").setLevel(logging.ERROR)
+
+    def check_visible(self, paths: list[Path]) -> None:
+        """On a cluster, each node is asked. Nodes that join later are taken to be like these."""
+        nodes = [node for node in ray.nodes() if node["Alive"] and node["Resources"].get("CPU")]
+        if not paths or not (cluster_address() or nodes[1:]):
+            return
+        probe = ray.remote(num_cpus=0)(lambda: [str(path) for path in paths if not path.exists()])
+        pinned = (
+            probe.options(scheduling_strategy=NodeAffinitySchedulingStrategy(node["NodeID"], True)) for node in nodes
+        )
+        for node, missing in zip(nodes, ray.get([each.remote() for each in pinned]), strict=True):
+            if missing:
+                raise NgmError(
+                    f"The node {node['NodeManagerAddress']} cannot see {missing[0].partition('/scratch/')[0]}. "
+                    "Put the sources and the index on S3 or on a disk that all nodes share, or use --engine local."
+                )
 
     def shards(self, at_least: int) -> int:
         return self._shards or max(at_least, self._cpus)

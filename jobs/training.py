@@ -61,13 +61,13 @@ def _teach(scaling: ray.train.ScalingConfig, progress: Progress, lesson: Lesson)
     finally:
         finished.set()
     progress("Training", lesson.settings.steps, lesson.settings.steps)
-    return training.Taught(Path(result.checkpoint.path), resumed_from, scaling.num_workers)
+    return training.Taught(_folder_of(result.checkpoint, lesson), resumed_from, scaling.num_workers)
 
 
 def _work(lesson: Lesson) -> None:
     context, checkpoint = ray.train.get_context(), ray.train.get_checkpoint()
     rank, settings = context.get_world_rank(), lesson.settings
-    learner = Learner(lesson, Path(checkpoint.path) if checkpoint else None, ray.train.torch.get_device())
+    learner = Learner(lesson, _folder_of(checkpoint, lesson) if checkpoint else None, ray.train.torch.get_device())
     model = ray.train.torch.prepare_model(learner.model)
     while learner.step < settings.steps:
         loss = learner.learn(model, rank, context.get_world_size())
@@ -76,6 +76,10 @@ def _work(lesson: Lesson) -> None:
                 learner.save(Path(folder))
                 saved = ray.train.Checkpoint.from_directory(folder) if rank == 0 else None
                 ray.train.report({"loss": loss}, saved, checkpoint_dir_name=f"step-{learner.step}")
+
+
+def _folder_of(checkpoint: ray.train.Checkpoint, lesson: Lesson) -> Path:
+    return lesson.folder / "gine" / Path(checkpoint.path).name
 
 
 def _steps_done(lesson: Lesson) -> int:

@@ -4,17 +4,19 @@ from .api import Index
 from .config import Settings, load_settings
 from .coverage.dropin import select_passages
 from .errors import NgmError, UnreadFilesError
-from .records import Answer, BuildReport, Citation, Passage, SearchResult
+from .records import Answer, BuildReport, Citation, Entity, Passage, SearchResult, StoredDocument
 
 __all__ = [
     "Answer",
     "BuildReport",
     "Citation",
+    "Entity",
     "Index",
     "NgmError",
     "Passage",
     "SearchResult",
     "Settings",
+    "StoredDocument",
     "UnreadFilesError",
     "load_settings",
     "select_passages",

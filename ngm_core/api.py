@@ -5,16 +5,17 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
 
 from . import background
-from .config import Settings, load_settings
-from .documents.sources import MANIFEST
-from .errors import StoreError, UnreadFilesError
+from .config import EmbedderSettings, Settings, load_settings
+from .errors import InputError, StoreError, UnreadFilesError
+from .locations import MANIFEST, SNAPSHOTS, is_remote, location, reaching
 from .models.embedder import choose_embedder
-from .records import Answer, BuildReport, SearchResult
-from .request import make_request
-from .store.manifest import SNAPSHOTS, Manifest, publish, read_manifest
+from .records import Answer, BuildReport, Entity, SearchResult, StoredDocument
+from .request import Options, Where, make_request
+from .store.manifest import Manifest, publish, read_manifest
+from .store.published import Published
 
 if TYPE_CHECKING:
     from .generation.generator import Generator
@@ -30,28 +31,29 @@ class Index:
     def __init__(self, path: Path, settings: Settings) -> None:
         self.path = path
         self.settings = settings
+        self.published = Published(path)
 
     @classmethod
     def create(cls, path: str | os.PathLike[str], settings: Settings | None = None, *, exist_ok: bool = False) -> Self:
         """Make an empty index in a new or empty folder. With `exist_ok`, open the index that is there already."""
-        root = Path(path).expanduser().resolve()
-        settings = settings or load_settings()
-        if (root / MANIFEST).exists():
-            read_manifest(root)
-            if not exist_ok:
-                raise StoreError(f"{root} is an index already. Use Index.open, or pass exist_ok=True.")
-        elif root.is_file() or _holds_other_files(root):
-            raise StoreError(f"{root} is not an ngm index, and is not empty. Choose a new folder for the index.")
-        else:
-            (root / SNAPSHOTS).mkdir(parents=True, exist_ok=True)
-            publish(root, Manifest())
+        root, settings = location(path), settings or load_settings()
+        with reaching(root):
+            if (root / MANIFEST).exists():
+                read_manifest(root)
+                if not exist_ok:
+                    raise StoreError(f"{root} is an index already. Use Index.open, or pass exist_ok=True.")
+            elif root.is_file() or _holds_other_files(root):
+                raise StoreError(f"{root} is not an ngm index, and is not empty. Choose a new folder for the index.")
+            else:
+                if not is_remote(root):
+                    (root / SNAPSHOTS).mkdir(parents=True, exist_ok=True)
+                publish(root, Manifest())
         return cls.open(root, settings)
 
     @classmethod
     def open(cls, path: str | os.PathLike[str], settings: Settings | None = None) -> Self:
-        """Without `settings`, they are read from `NGM_*` variables."""
-        root = Path(path).expanduser().resolve()
-        settings = settings or load_settings()
+        """`path` may be on S3. Without `settings`, they are read from `NGM_*` variables."""
+        root, settings = location(path), settings or load_settings()
         if recorded := read_manifest(root).embedder:
             choose_embedder(settings.embedder, recorded)
         return cls(root, settings)
@@ -60,56 +62,105 @@ class Index:
         self,
         sources: "Source | Iterable[Source]",
         *,
+        prune: bool = False,
         engine: "Engine | None" = None,
         progress: "Progress | None" = None,
         dry_run: bool = False,
     ) -> BuildReport:
-        """Add records, files and folders. A document whose id is known replaces the old one.
+        """Add records, files, folders and globs. A document whose id is known replaces the old one.
 
         If some files cannot be read, the rest are indexed and `UnreadFilesError` is raised.
+        `prune` also removes what came from these sources before and is no longer in them.
         `dry_run` changes nothing, and estimates the LLM calls and tokens that the real run would need.
         """
-        with self._writing(engine, progress) as writer:
-            report = writer.add([sources] if isinstance(sources, str | os.PathLike | Mapping) else sources, dry_run)
+        listed = sources if isinstance(sources, Iterable) and not isinstance(sources, str | Mapping) else [sources]
+        with self.writing(engine, progress) as writer:
+            report = writer.add(listed, prune, dry_run)
         if report.failed:
             raise UnreadFilesError(report)
         return report
 
     def delete(self, ids: str | Iterable[str], *, engine: "Engine | None" = None) -> BuildReport:
-        """Remove documents and all that came from them. If one id is unknown, none is removed."""
-        with self._writing(engine, None) as writer:
+        """Remove documents, or those of a file or of a `folder/`. If one name is unknown, none is removed."""
+        with self.writing(engine) as writer:
             return writer.delete([ids] if isinstance(ids, str) else list(map(str, ids)))
 
+    def compact(self, *, engine: "Engine | None" = None, progress: "Progress | None" = None) -> BuildReport:
+        """Derive the graph afresh and drop older snapshots. Deleted text is then nowhere in the folder."""
+        with self.writing(engine, progress) as writer:
+            return writer.compact()
+
+    def change_embedder(
+        self, embedder: str | EmbedderSettings, *, engine: "Engine | None" = None, progress: "Progress | None" = None
+    ) -> BuildReport:
+        """Embed every chunk with another model. Nothing is read or extracted again."""
+        chosen = EmbedderSettings(model=embedder) if isinstance(embedder, str) else embedder
+        with self.writing(engine, progress) as writer:
+            report = writer.change_embedder(chosen)
+        self.settings = self.settings.model_copy(update={"embedder": chosen})
+        vars(self).pop("pipeline", None)
+        return report
+
     def search(
-        self,
-        query: str,
-        k: int = 5,
-        where: dict[str, Any] | None = None,
-        preset: str = "default",
-        *,
-        coverage: bool = False,
+        self, query: str, k: int = 5, where: Where | None = None, preset: str = "default", **options: Unpack[Options]
     ) -> SearchResult:
-        """The `k` passages that best cover the question. `coverage` adds their Sinkhorn distance from its demand."""
-        request = make_request(query=query, k=k, where=where, preset=preset, coverage=coverage)
-        return background.run(self.pipeline.search(request))
+        """The `k` passages that best cover the question."""
+        return background.run(self.pipeline.search(make_request(query, k, where, preset, **options)))
 
     def ask(
-        self,
-        query: str,
-        k: int = 5,
-        where: dict[str, Any] | None = None,
-        preset: str = "default",
-        *,
-        coverage: bool = False,
+        self, query: str, k: int = 5, where: Where | None = None, preset: str = "default", **options: Unpack[Options]
     ) -> Answer:
         """Search, then answer from the passages, with citations."""
-        request = make_request(query=query, k=k, where=where, preset=preset, coverage=coverage)
-        return background.run(self.pipeline.ask(request))
+        return background.run(self.pipeline.ask(make_request(query, k, where, preset, **options)))
+
+    async def asearch(
+        self, query: str, k: int = 5, where: Where | None = None, preset: str = "default", **options: Unpack[Options]
+    ) -> SearchResult:
+        """`search`, without blocking the caller's event loop."""
+        return await background.wait(self.pipeline.search(make_request(query, k, where, preset, **options)))
+
+    async def aask(
+        self, query: str, k: int = 5, where: Where | None = None, preset: str = "default", **options: Unpack[Options]
+    ) -> Answer:
+        """`ask`, without blocking the caller's event loop."""
+        return await background.wait(self.pipeline.ask(make_request(query, k, where, preset, **options)))
+
+    def search_many(
+        self, queries: Iterable[str], k: int = 5, where: Where | None = None, preset: str = "default"
+    ) -> list[SearchResult]:
+        """`search` for each question, in order, on every core."""
+        from .batch import search_many
+
+        return search_many(self, [make_request(query, k, where, preset) for query in queries])
+
+    def document(self, doc_id: str) -> StoredDocument:
+        """A document's text, which the offsets of passages and citations point into."""
+        from .browse import read_document
+
+        return read_document(self.published.view(), doc_id)
+
+    def entity(self, name: str) -> Entity:
+        """A node of the graph, with its neighbours and the documents that mention it."""
+        from .browse import read_entity
+
+        return read_entity(self.published.view(), name)
 
     def info(self) -> dict[str, Any]:
-        """Counts, models and versions of the published snapshot."""
+        """Counts, models, snapshots and unread files."""
         manifest = read_manifest(self.path)
-        return {"path": str(self.path), "graph_signal": manifest.graph_signal} | manifest.model_dump(mode="json")
+        kept = {"snapshots_kept": min(manifest.snapshot, 1 + bool(manifest.retired))}
+        shown = manifest.model_dump(mode="json", exclude={"retired"})
+        return {"path": str(self.path), "graph_signal": manifest.graph_signal} | shown | kept
+
+    def export(self, target: str | os.PathLike[str], format: Literal["graphml", "parquet"] = "graphml") -> Path:
+        """Write the graph as one GraphML file, or everything as a folder of Parquet files."""
+        from .export import write_graphml, write_parquet
+
+        writers, path = {"graphml": write_graphml, "parquet": write_parquet}, Path(target).expanduser().resolve()
+        if not (view := self.published.view()) or format not in writers:
+            raise InputError(f"Exporting needs documents in {self.path}, and the format graphml or parquet.")
+        writers[format](view.snapshot, path)
+        return path
 
     @cached_property
     def generator(self) -> "Generator":
@@ -121,15 +172,17 @@ class Index:
     def pipeline(self) -> "Pipeline":
         from .pipeline import Pipeline
 
-        return Pipeline.in_process(self.path, self.settings, self.generator)
+        return Pipeline.in_process(self.published, self.settings, self.generator)
 
     @contextmanager
-    def _writing(self, engine: "Engine | None", progress: "Progress | None") -> Iterator["Writer"]:
+    def writing(self, engine: "Engine | None" = None, progress: "Progress | None" = None) -> Iterator["Writer"]:
+        """Holds the write lock."""
         from .indexing.engine import LocalEngine
         from .indexing.writer import Writer, writing
 
-        with writing(self.path, engine or LocalEngine(), progress) as runner:
+        with reaching(self.path), writing(self.path, engine or LocalEngine(), progress) as runner:
             yield Writer(self.path, self.settings, runner)
+        self.published.forget()
 
     def __repr__(self) -> str:
         return f"Index({str(self.path)!r})"
@@ -137,4 +190,4 @@ class Index:
 
 def _holds_other_files(root: Path) -> bool:
     """What a killed `create` leaves does not count."""
-    return any(path.name not in (SNAPSHOTS, f"{MANIFEST}.draft") for path in root.rglob("*"))
+    return any(path.name != SNAPSHOTS and path.suffix != ".draft" for path in root.rglob("*"))

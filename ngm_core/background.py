@@ -24,3 +24,8 @@ def run(coroutine: Coroutine[Any, Any, T]) -> T:
         return future.result()
     finally:
         future.cancel()  # Ctrl-C stops the work too
+
+
+async def wait(coroutine: Coroutine[Any, Any, T]) -> T:
+    """From another event loop. Cancelling the wait cancels the work."""
+    return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(coroutine, _loop(os.getpid())))

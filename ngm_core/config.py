@@ -1,5 +1,6 @@
 """Settings: arguments over `NGM_*` variables over a TOML file. Each algorithm takes its own frozen section."""
 
+import json
 import os
 import tomllib
 from pathlib import Path
@@ -10,6 +11,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, Va
 from .errors import InputError, explain
 
 DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 DEFAULT_READER = "google/flan-t5-base"
 
@@ -30,6 +32,17 @@ class EmbedderSettings(Section):
     query_prefix: str | None = None
     passage_prefix: str | None = None
     runtime: Literal["auto", "onnx", "torch"] = "auto"
+
+
+class DocumentSettings(Section):
+    """Unset columns mean `text`, `title` and `id`, where a file has them."""
+
+    text_column: str | None = None
+    title_column: str | None = None
+    id_column: str | None = None
+    vector_column: str | None = None  # made by the index's embedder; such a record is one chunk
+    max_file_mb: int = Field(512, ge=1)  # plain JSONL and Parquet are read in parts, and may be any size
+    max_unpacked_mb: int = Field(1024, ge=1)
 
 
 class ChunkSettings(Section):
@@ -143,6 +156,7 @@ class PresetSettings(Section):
 
 class Settings(Section):
     embedder: EmbedderSettings = EmbedderSettings()
+    documents: DocumentSettings = DocumentSettings()
     chunking: ChunkSettings = ChunkSettings()
     graph: GraphSettings = GraphSettings()
     extraction: ExtractionSettings = ExtractionSettings()
@@ -157,11 +171,12 @@ class Settings(Section):
 def load_settings(file: str | Path | None = None, **overrides: Any) -> Settings:
     """Read `file` (or the one that `NGM_CONFIG` names), then the variables, then `overrides`.
 
-    A double underscore in a variable separates section and key: `NGM_LLM__MODEL`.
+    A double underscore in a variable separates section and key: `NGM_LLM__MODEL`. In place of a file's name there
+    may be the settings themselves, as a JSON object.
     """
     variables = {name[4:].lower(): value for name, value in os.environ.items() if name.startswith("NGM_") and value}
     named_file = variables.pop("config", None)
-    values = _read_toml(Path(chosen)) if (chosen := file or named_file) else {}
+    values = _read(str(chosen)) if (chosen := file or named_file) else {}
     for name, value in variables.items():
         nested: Any = value
         for key in reversed(name.split("__")):
@@ -184,10 +199,12 @@ def overlay(lower: dict[str, Any], upper: dict[str, Any]) -> dict[str, Any]:
     return merged
 
 
-def _read_toml(path: Path) -> dict[str, Any]:
+def _read(name: str) -> dict[str, Any]:
     from .documents.decoding import decode
 
+    inline = name.startswith("{")
     try:
-        return tomllib.loads(decode(path.read_bytes()))
-    except (OSError, tomllib.TOMLDecodeError) as error:
-        raise InputError(f"Cannot read the settings file {path}: {error}. Give a valid TOML file.") from None
+        return json.loads(name) if inline else tomllib.loads(decode(Path(name).read_bytes()))
+    except (OSError, ValueError) as error:
+        place = "given as JSON" if inline else f"file {name}"
+        raise InputError(f"Cannot read the settings {place}: {error}. Give a valid TOML file.") from None

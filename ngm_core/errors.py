@@ -14,6 +14,10 @@ class InputError(NgmError, ValueError):
     """A bad file, record, question, filter or setting."""
 
 
+class NotFoundError(InputError):
+    """A document, entity or collection that does not exist, or that the caller may not see."""
+
+
 class StoreError(NgmError):
     """An index that is missing, busy or unfit for the request."""
 

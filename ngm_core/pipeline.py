@@ -4,7 +4,6 @@ import time
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing
 from dataclasses import dataclass, fields
-from pathlib import Path
 from typing import ParamSpec, Self, TypeVar
 
 from .config import CoverageSettings, MatchSettings, Settings
@@ -18,6 +17,7 @@ from .matching.question import Plan
 from .presets import Preset, resolve_presets
 from .records import Answer, Passage, SearchResult
 from .request import Request
+from .store.published import Published
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -33,8 +33,8 @@ class Pipeline:
     answer_in_pieces: Callable[[str, list[Passage], bool], AsyncGenerator[str | Reply]]
 
     @classmethod
-    def in_process(cls, root: Path, settings: Settings, generator: Generator) -> Self:
-        match = _awaitable(Matcher(root, settings.embedder).match)
+    def in_process(cls, published: Published, settings: Settings, generator: Generator) -> Self:
+        match = _awaitable(Matcher(published, settings.embedder).match)
         return cls(
             resolve_presets(settings), generator.plan, match, _awaitable(select), generator.answer, generator.stream
         )

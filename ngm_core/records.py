@@ -106,6 +106,35 @@ class Answer(SearchResult):
     usage: Usage
 
 
+@dataclass(frozen=True, slots=True)
+class DocumentEntry:
+    doc_id: str
+    title: str
+    source: str
+
+
+@dataclass(frozen=True, slots=True)
+class StoredDocument(DocumentEntry):
+    """Passages' offsets point into `text`."""
+
+    metadata: dict[str, Any]
+    text: str = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Neighbour:
+    name: str
+    relation: str
+    doc_id: str  # that states it
+
+
+@dataclass(frozen=True, slots=True)
+class Entity:
+    name: str
+    neighbours: list[Neighbour]
+    documents: list[DocumentEntry]  # those about it come first
+
+
 @dataclass(slots=True)
 class BuildReport:
     """What one change did, and the size of the index after it."""

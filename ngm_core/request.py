@@ -1,6 +1,7 @@
 """A question with its options, checked the same way for the library, the command line and HTTP."""
 
-from typing import Annotated, Any
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, Literal, TypedDict
 
 from pydantic import AfterValidator, Field, ValidationError
 
@@ -9,6 +10,8 @@ from .errors import InputError, explain
 
 MAX_QUESTION_CHARACTERS = 32_000
 MAX_K = 200
+MAX_TURNS = 200
+Where = dict[str, Any]
 
 
 def _not_blank(query: str) -> str:
@@ -17,16 +20,39 @@ def _not_blank(query: str) -> str:
     return query
 
 
-class Request(Section):
-    query: Annotated[str, Field(max_length=MAX_QUESTION_CHARACTERS), AfterValidator(_not_blank)]
+QuestionText = Annotated[str, Field(min_length=0, max_length=MAX_QUESTION_CHARACTERS), AfterValidator(_not_blank)]
+
+
+class Turn(Section):
+    role: Literal["user", "assistant"]
+    content: str = Field(max_length=MAX_QUESTION_CHARACTERS)
+
+
+class Options(TypedDict, total=False):
+    coverage: bool  # also give the passages' Sinkhorn distance from the question's demand
+    history: Sequence[Mapping[str, str]]  # earlier turns, each with `role` and `content`, for a follow-up question
+
+
+class Choices(Section):
     k: int = Field(5, ge=1, le=MAX_K)
-    where: dict[str, Any] | None = None
+    where: Where | None = None
     preset: str = "default"
     coverage: bool = False
 
 
-def make_request(**fields: Any) -> Request:
+class Query(Choices):
+    """All that a caller may set."""
+
+    query: QuestionText
+    history: list[Turn] = Field([], max_length=MAX_TURNS)
+
+
+class Request(Query):
+    scope: Where | None = None  # a filter that the server adds for the caller's key
+
+
+def make_request(query: str, k: int = 5, where: Where | None = None, preset: str = "default", **more: Any) -> Request:
     try:
-        return Request(**fields)
+        return Request(query=query, k=k, where=where, preset=preset, **more)
     except ValidationError as error:
         raise InputError(f"Bad {explain(error.errors())}.") from None

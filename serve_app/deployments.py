@@ -3,9 +3,8 @@
 import asyncio
 import contextlib
 import threading
-from pathlib import Path
 
-from ngm_core import NgmError, Settings
+from ngm_core import Index, NgmError, Settings
 from ngm_core.config import CoverageSettings, LLMSettings, MatchSettings
 from ngm_core.coverage.selector import Selection, select
 from ngm_core.generation.generator import Generator
@@ -17,7 +16,9 @@ from ngm_core.request import Request
 
 class MatcherService:
     def __init__(self, collections: dict[str, str], settings: Settings) -> None:
-        self._matchers = {name: Matcher(Path(path), settings.embedder) for name, path in collections.items()}
+        self._matchers = {
+            name: Matcher(Index.open(path, settings).published, settings.embedder) for name, path in collections.items()
+        }
         for matcher in self._matchers.values():
             matcher.match(Request(query="Ready?"), Plan(), settings.matching)  # a replica is ready once search works
 

@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ngm_core.config import EmbedderSettings
+from ngm_core.config import DocumentSettings, EmbedderSettings
 from ngm_core.documents import sources
 from ngm_core.documents.chunking import Chunker
 from ngm_core.documents.document import Document, from_record
 from ngm_core.documents.markdown import outline
-from ngm_core.documents.readers import read_json_lines
+from ngm_core.documents.readers import read_part
 from ngm_core.documents.sentences import sentence_spans
 from ngm_core.errors import InputError
 from ngm_core.indexing.stages import embedded_text
@@ -51,7 +51,7 @@ def test_markdown_outline(newline):
     text = "# The *Guide*\n\nIntro.\n\n## Setup\n### Linux\nApt.\n```\n# no heading\n```\n## Use\nRun.\n".replace(
         "\n", newline
     )
-    title, sections = outline(text)
+    _, sections, title = outline(text)
     assert title == "The Guide"
     assert [(text[each.start :].split(newline)[0], each.heading) for each in sections] == [
         ("# The *Guide*", ""),
@@ -61,7 +61,7 @@ def test_markdown_outline(newline):
 
 
 def test_front_matter_gives_the_title():
-    assert outline('---\ntitle: "Notes"\ndate: 2020\n---\nText.\n')[0] == "Notes"
+    assert outline('---\ntitle: "Notes"\ndate: 2020\n---\nText.\n').title == "Notes"
 
 
 def test_record_fields():
@@ -75,7 +75,9 @@ def test_json_lines_as_people_save_them(tmp_path, encoding):
     text = "The café on the façade of Mühlhausen’s town hall is closed on Mondays."
     path = tmp_path / "a.jsonl"
     path.write_bytes(f'{{"text": "{text}"}}\r\n\r\n{{"text": "B"}}'.encode(encoding))
-    assert [(line, each.text) for line, each in read_json_lines(*sources.split(path))] == [(1, text), (3, "B")]
+    assert [
+        (line, each.text) for line, each in read_part(sources.Part(path, 0, path.stat().st_size), DocumentSettings())
+    ] == [(1, text), (3, "B")]
 
 
 @pytest.mark.parametrize("size", [1, 7, 14, 15, 100])
@@ -85,7 +87,7 @@ def test_parts_of_a_large_file_hold_each_line_once_and_know_its_number(tmp_path,
     path.write_text("".join(f'{{"text": "{number}"}}\n' for number in range(30)) + "{broken\n")
     read = []
     with pytest.raises(InputError, match=r"a\.jsonl, line 31: not valid JSON"):
-        for part in sources.split(path):
-            for _, document in read_json_lines(part):
+        for part in sources.split(path, path.stat().st_size):
+            for _, document in read_part(part, DocumentSettings()):
                 read.append(document.text)
     assert read == [str(number) for number in range(30)]

@@ -7,7 +7,7 @@ from conftest import ids, towns, write_jsonl
 from filelock import FileLock
 
 from ngm_core import Index, NgmError, UnreadFilesError, load_settings
-from ngm_core.store.snapshot import Published
+from ngm_core.store.published import Published
 
 A = {"id": "a", "title": "Olm", "text": "The Olm is a river.", "year": 2020}
 

@@ -13,7 +13,7 @@ from ngm_core.matching.question import read_question
 from ngm_core.matching.reading import Reading
 from ngm_core.matching.shortlists import Lexical
 from ngm_core.presets import BUILT_IN
-from ngm_core.store.snapshot import Published
+from ngm_core.store.published import Published
 
 
 def test_the_second_hop_is_found_and_explained(bridges):

@@ -15,7 +15,7 @@ from ngm_core.gnn.gine import Gine, tensors
 from ngm_core.gnn.pairs import anchors, held_out
 from ngm_core.gnn.subgraphs import around, of_questions
 from ngm_core.models.onnx_models import start_session
-from ngm_core.store.snapshot import Published
+from ngm_core.store.published import Published
 
 
 def test_the_onnx_export_equals_the_torch_model(bridges):

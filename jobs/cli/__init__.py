@@ -12,8 +12,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (manage.index, query.search, query.ask, query.serve, manage.train, manage.info, manage.delete):
+for command in (manage.index, query.search, query.ask, query.serve, manage.train):
     app.command()(command)
+for upkeep in (manage.info, manage.delete, manage.compact, manage.embed, manage.export):
+    app.command()(upkeep)
 app.command("eval")(evaluate.evaluate)
 app.command()(evaluate.fit)
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 import typer
 
 from . import render
-from .options import Config, IndexDir, Json, K, open_index
+from .options import Config, IndexDir, Json, K
 from .output import progress_bars, show
 
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ def evaluate(
 
 def fit(
     datasets: Annotated[list[Path], typer.Argument(metavar="DATASET...", help="As for eval.")],
-    paths: Annotated[list[Path], typer.Option("--index", metavar="DIR", help="Each data set's index, in order.")],
+    paths: Annotated[list[str], typer.Option("--index", metavar="DIR", help="Each data set's index, in order.")],
     output: Annotated[Path, typer.Option(metavar="FILE", help="Where to write the scorers.")],
     split: Split = "dev",
     config: Config = None,
@@ -107,14 +107,14 @@ def fit(
 
 
 def _prepare(
-    source: Path, split: str, path: Path, config: Path | None, progress: Progress
+    source: Path, split: str, path: str, config: Path | None, progress: Progress
 ) -> "tuple[Index, list[Labelled]]":
     from ngm_core import Index, load_settings
     from ngm_core.evaluation.datasets import load_dataset
     from ngm_core.evaluation.run import check_corpus
 
     dataset = load_dataset(source, split)
-    index = open_index(path, config) if path.exists() else Index.create(path, load_settings(config))
+    index = Index.create(path, load_settings(config), exist_ok=True)
     if not index.info()["snapshot"]:
         index.add(dataset.corpus, progress=progress)
     check_corpus(index, dataset.questions)

@@ -6,16 +6,25 @@ from typing import Annotated, Literal
 import typer
 
 from . import render
-from .options import Config, IndexDir, Json, open_index
+from .options import Address, Config, Engine, IndexDir, Json, open_index
 from .output import progress_bars, show
+
+Column = Annotated[str | None, typer.Option(metavar="NAME", help="For files of records.")]
+_BYTES_PER_CHUNK = 700
 
 
 def index(
-    sources: Annotated[list[str], typer.Argument(metavar="SOURCE...", help="Files and folders.")],
+    sources: Annotated[list[str], typer.Argument(metavar="SOURCE...", help="Files, folders, globs or s3:// paths.")],
     path: IndexDir,
-    engine: Annotated[
-        Literal["auto", "local", "ray"], typer.Option(help="auto is Ray on a cluster or for a large input.")
-    ] = "auto",
+    prune: Annotated[bool, typer.Option("--prune", help="Also remove what is gone from these sources.")] = False,
+    engine: Engine = "auto",
+    address: Address = None,
+    text_column: Column = None,
+    title_column: Column = None,
+    id_column: Column = None,
+    vector_column: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Vectors that the index's embedder made beforehand.")
+    ] = None,
     triples: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Your own graph: JSONL of id and triples.")
     ] = None,
@@ -28,15 +37,24 @@ def index(
     Example: ngm index notes/ wiki.jsonl --index my.ngm
     """
     from ngm_core import Index, UnreadFilesError, load_settings
-    from ngm_core.documents.sources import list_files
+    from ngm_core.documents.sources import list_source
+    from ngm_core.locations import location
 
     from ..engines import engine_for
 
-    files = list_files(sources)
-    target = Index.create(path, load_settings(config, graph={"triples": triples} if triples else {}), exist_ok=True)
+    columns = {"text": text_column, "title": title_column, "id": id_column, "vector": vector_column}
+    named = {f"{kind}_column": name for kind, name in columns.items() if name}
+    settings = load_settings(config, documents=named, graph={"triples": triples} if triples else {})
+    if address:
+        from ..submission import submit
+
+        flags = ["--engine", engine, *["--prune"] * prune, *["--dry-run"] * dry_run]
+        raise typer.Exit(submit(address, ["index", *map(location, sources), *flags], path, settings, as_json))
+    size = sum(sum(list_source(source).files.values()) for source in sources)
+    target = Index.create(path, settings, exist_ok=True)
     try:
-        with progress_bars() as progress, engine_for(engine, files) as chosen:
-            report = target.add(sources, engine=chosen, progress=progress, dry_run=dry_run)
+        with progress_bars() as progress, engine_for(engine, size) as chosen:
+            report = target.add(sources, prune=prune, engine=chosen, progress=progress, dry_run=dry_run)
     except UnreadFilesError as error:
         show(error.report, as_json, render.report)
         raise
@@ -46,6 +64,7 @@ def index(
 def train(
     path: IndexDir,
     workers: Annotated[int | None, typer.Option(min=1, help="By default, one for each GPU or else each CPU.")] = None,
+    address: Address = None,
     config: Config = None,
     as_json: Json = False,
 ) -> None:
@@ -53,8 +72,15 @@ def train(
 
     Example: ngm train --index my.ngm --workers 2
     """
+    from ngm_core import load_settings
+
     from ..runtime import ray_session
 
+    if address:
+        from ..submission import submit
+
+        command = ["train", *(["--workers", workers] if workers else [])]
+        raise typer.Exit(submit(address, command, path, load_settings(config), as_json))
     target = open_index(path, config)
     with progress_bars() as progress, ray_session():
         from .. import training
@@ -64,15 +90,76 @@ def train(
 
 
 def delete(
-    ids: Annotated[list[str], typer.Argument(metavar="ID...", help="Document ids. A file's id is its full path.")],
+    ids: Annotated[list[str], typer.Argument(metavar="ID...", help="Document ids, files, or folders/.")],
     path: IndexDir,
     config: Config = None,
     as_json: Json = False,
 ) -> None:
-    """Remove documents, and all that came from them."""
+    """Remove documents, and all that came from them. `ngm compact` then erases their text from the disk.
+
+    Example: ngm delete notes/old.pdf --index my.ngm
+    """
     show(open_index(path, config).delete(ids), as_json, render.report)
 
 
+def compact(path: IndexDir, engine: Engine = "auto", config: Config = None, as_json: Json = False) -> None:
+    """Clean up old snapshots, and erase deleted text from the disk.
+
+    Example: ngm compact --index my.ngm
+    """
+    from ..engines import engine_for
+
+    target = open_index(path, config)
+    with progress_bars() as progress, engine_for(engine, target.info()["chunks"] * _BYTES_PER_CHUNK) as chosen:
+        report = target.compact(engine=chosen, progress=progress)
+    show(report, as_json, render.report)
+
+
+def embed(
+    model: Annotated[str, typer.Argument(metavar="MODEL", help="A sentence-transformers model, or its folder.")],
+    path: IndexDir,
+    engine: Engine = "auto",
+    config: Config = None,
+    as_json: Json = False,
+) -> None:
+    """Change the index's embedder. Nothing is read or extracted again.
+
+    Example: ngm embed intfloat/e5-small-v2 --index my.ngm
+    """
+    from ngm_core import Index, load_settings
+    from ngm_core.locations import location
+
+    from ..engines import engine_for
+
+    target = Index(location(path), load_settings(config, embedder={"model": model}))
+    with progress_bars() as progress, engine_for(engine, target.info()["chunks"] * _BYTES_PER_CHUNK) as chosen:
+        report = target.change_embedder(target.settings.embedder, engine=chosen, progress=progress)
+    show(report, as_json, render.report)
+
+
 def info(path: IndexDir, config: Config = None, as_json: Json = False) -> None:
-    """Show an index's counts, models and versions."""
-    show(open_index(path, config).info(), as_json, render.fields)
+    """Show an index's counts, models, snapshots and unread files.
+
+    Example: ngm info --index my.ngm --json
+    """
+    show(open_index(path, config).info(), as_json, render.info)
+
+
+def export(
+    path: IndexDir,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="By default, named after the index.")] = None,
+    kind: Annotated[
+        Literal["graphml", "parquet"] | None, typer.Option("--format", help="By default graphml, or by the name.")
+    ] = None,
+    config: Config = None,
+    as_json: Json = False,
+) -> None:
+    """Write the graph as a GraphML file; or chunks, mentions, nodes and edges as a folder of Parquet files.
+
+    Example: ngm export --index my.ngm --format parquet -o tables/
+    """
+    source = open_index(path, config)
+    kind = kind or ("parquet" if output and output.suffix == ".parquet" else "graphml")
+    if not output and (output := Path(f"{source.path.stem}.{kind}")).exists():
+        raise typer.BadParameter(f"{output} exists. Name it with --output to write over it.")
+    show({"path": str(source.export(output, kind))}, as_json, lambda written: f"Wrote {written['path']}")

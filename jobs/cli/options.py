@@ -2,14 +2,18 @@
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 if TYPE_CHECKING:
     from ngm_core import Index
 
-IndexDir = Annotated[Path, typer.Option("--index", metavar="DIR", help="The index folder.")]
+IndexDir = Annotated[str, typer.Option("--index", metavar="DIR", help="The index: a folder, or s3://BUCKET/FOLDER.")]
+Engine = Annotated[Literal["auto", "local", "ray"], typer.Option(help="auto is Ray on a cluster or for a large input.")]
+Address = Annotated[
+    str | None, typer.Option(metavar="URL", help="Submit this as a job to a Ray cluster's dashboard, and follow it.")
+]
 Config = Annotated[Path | None, typer.Option(metavar="FILE", help="Settings, in TOML.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
 K = Annotated[int, typer.Option("-k", help="How many passages.")]
@@ -22,7 +26,7 @@ _OPERATORS = {"=": "in", ">=": "gte", "<=": "lte", ">": "gt", "<": "lt", "^=": "
 _CONDITION = re.compile(r"\s*(.+?)\s*(>=|<=|\^=|==?|>|<)\s*(.*)", re.DOTALL)
 
 
-def open_index(path: Path, config: Path | None) -> "Index":
+def open_index(path: str, config: Path | None) -> "Index":
     from ngm_core import Index, load_settings
 
     return Index.open(path, load_settings(config))

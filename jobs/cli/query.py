@@ -1,7 +1,6 @@
 """Commands that answer questions."""
 
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -52,9 +51,7 @@ def ask(
 
 
 def serve(
-    paths: Annotated[
-        list[Path], typer.Option("--index", metavar="DIR", help="Repeat it to serve several collections.")
-    ],
+    paths: Annotated[list[str], typer.Option("--index", metavar="DIR", help="Repeat it to serve several collections.")],
     host: Annotated[str, typer.Option(help="Any host but loopback needs NGM_API_KEY.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=1, max=65535)] = 8000,
     config: Config = None,

@@ -52,13 +52,19 @@ def training(done: "TrainingReport") -> str:
     )
 
 
-def fields(values: dict[str, Any], indent: str = "") -> str:
-    return "\n".join(
-        f"{indent}{key}:\n{fields(value, indent + '  ')}"
-        if isinstance(value, dict) and value
-        else f"{indent}{key}: {value}"
-        for key, value in values.items()
-    )
+def info(about: dict[str, Any]) -> str:
+    embedder = about["embedder"] or {"model": "not chosen yet"}
+    rows = [
+        ["index", f"{about['path']} (format {about['format']})"],
+        *([name, f"{about[name]:,}"] for name in ("documents", "chunks", "nodes", "edges")),
+        ["embedder", embedder["model"]],
+        ["extractor", about["graph"]["extractor"]],
+        ["graph signal", about["graph_signal"]],
+        ["scorers", "its own" if about["scorers"] else "shipped"],
+        ["snapshot", f"{about['snapshot']} ({about['snapshots_kept']} on disk, segments: {len(about['segments'])})"],
+        *(["unread", f"{name}: {cause}"] for name, cause in about["unread_files"].items()),
+    ]
+    return _table(rows)
 
 
 def figures(columns: "dict[str, dict[str, Figure]]") -> str:

@@ -73,6 +73,13 @@ class Chunker:
                 yield from self._counted(text, list(_cut(text, span, (length + 1) // 2)), budget)
 
 
+def unsplit(document: Document) -> Chunk:
+    """For a record that comes with its vector."""
+    spans, (_, heading, page) = sentence_spans(document.text), document.sections[0]
+    start, end = spans[0][0], spans[-1][1]
+    return Chunk(start, end, document.text[start:end], [at - start for at, _ in spans], document.title, heading, page)
+
+
 def _cut(text: str, span: Span, limit: int) -> Iterator[Span]:
     """Pieces of at most `limit` characters, cut at a line break or a space where there is one."""
     start, end = span

@@ -2,12 +2,14 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+import numpy as np
 from pydantic_core import to_jsonable_python
 
+from ..config import DocumentSettings
 from ..errors import InputError
 from ..words import hash_text
 
@@ -21,6 +23,14 @@ class Section(NamedTuple):
 
 
 HEADING_SEPARATOR = " > "
+COLUMN_SEPARATOR = " | "  # in a table's header row, which ends the heading path of its rows
+_USUAL = DocumentSettings()
+
+
+class Converted(NamedTuple):
+    text: str
+    sections: list[Section]
+    title: str = ""
 
 
 @dataclass(frozen=True)
@@ -32,31 +42,67 @@ class Document:
     metadata: str = "{}"  # JSON
     sections: list[Section] = field(default_factory=lambda: [Section(0)])
     triples: str = ""  # JSON, where the user brings the graph
+    vector: bytes = b""  # float32, where the user brings the embedding
+    fingerprint: str = ""  # of its file's bytes, where it is a whole file
+    anonymous: bool = False  # its id was made from its content
 
     def digest(self) -> int:
-        """Changes whenever anything stored about the document does."""
-        return hash_text(
-            "\0".join([self.text, self.title, self.source, self.metadata, repr(self.sections), self.triples])
-        )
+        """Changes whenever anything stored about the document does. A file's is known without converting it."""
+        content = [self.fingerprint] if self.fingerprint else [self.text, self.title, repr(self.sections)]
+        return hash_text("\0".join([*content, self.source, self.metadata, self.triples, self.vector.hex()]))
 
 
-def from_record(record: object, source: str = "") -> Document:
+def joined(pieces: Iterable[tuple[str, str, int | None]]) -> tuple[str, list[Section]]:
+    """One text from (text, heading, page) pieces, each a section."""
+    texts, sections, start = [], [], 0
+    for text, heading, page in pieces:
+        texts.append(text)
+        sections.append(Section(start, heading, page))
+        start += len(text) + 2
+    return "\n\n".join(texts), sections or [Section(0)]
+
+
+def column(names: Iterable[Any], wanted: str) -> Any:
+    """The name that is `wanted`, whatever its case or padding; or None."""
+    names, folded = list(names), wanted.strip().lower()
+    return wanted if wanted in names else next((name for name in names if str(name).strip().lower() == folded), None)
+
+
+def from_record(record: object, source: str = "", settings: DocumentSettings = _USUAL) -> Document:
     """`text` is required. `id` (or `_id`), `title` and `triples` are optional, and the other keys are metadata."""
     if not isinstance(record, Mapping):
         raise InputError('a record must be an object such as {"text": "..."}')
     rest = dict(record)
-    if "text" not in rest:
-        raise InputError(f'the record has no "text" key, only {", ".join(map(repr, rest)) or "nothing"}')
-    text = _text(rest.pop("text"), "text")
-    title = _text(rest.pop("title", None), "title")
-    given_id = _text(rest.pop("id" if rest.get("id") is not None else "_id", None), "id")
+
+    def take(usual: str, named: str | None, required: bool = False) -> object:
+        key = column(rest, named or usual)
+        if key is None and (required or named):
+            held = ", ".join(map(repr, record)) or "nothing"
+            raise InputError(f'the record has no "{named or usual}" key, only {held}; --{usual}-column names another')
+        return rest.pop(key, None)
+
+    text = _text(take("text", settings.text_column, True), "text")
+    title = _text(take("title", settings.title_column), "title").strip()
+    given_id = _text(take("id", settings.id_column), "id").strip() or _text(rest.pop("_id", None), "id")
+    vector = _vector(take("vector", settings.vector_column)) if settings.vector_column else b""
     triples = json.dumps(rest.pop("triples"), default=_plain) if isinstance(rest.get("triples"), list) else ""
     if isinstance(rest.get("metadata"), Mapping):  # BEIR and LangChain nest it
         rest = dict(rest.pop("metadata")) | rest
-    plain = to_jsonable_python(rest, inf_nan_mode="null", fallback=_plain)
-    metadata = json.dumps(plain, sort_keys=True)
-    doc_id = given_id or f"{hash_text(f'{title}|{text}|{metadata}'):016x}"
-    return Document(doc_id, text, title, source, metadata, triples=triples)
+    metadata = json.dumps(
+        to_jsonable_python(rest, inf_nan_mode="null", bytes_mode="base64", fallback=_plain), sort_keys=True
+    )
+    doc_id = given_id or f"{source}#" * bool(source) + f"{hash_text(f'{title}|{text}|{metadata}'):016x}"
+    return Document(doc_id, text, title, source, metadata, triples=triples, vector=vector, anonymous=not given_id)
+
+
+def _vector(value: Any) -> bytes:
+    try:
+        vector = np.asarray(value, np.float32)
+        if vector.ndim == 1 and np.isfinite(vector).all() and vector.any():
+            return vector.tobytes()
+    except (TypeError, ValueError):
+        pass
+    raise InputError("a vector must be a list of finite numbers, not all zero")
 
 
 def _text(value: object, key: str) -> str:
@@ -64,6 +110,8 @@ def _text(value: object, key: str) -> str:
         return ""
     if isinstance(value, Mapping | list | tuple | bytes):
         raise InputError(f'"{key}" must be a string, not a {type(value).__name__}')
+    if isinstance(value, float) and value.is_integer():  # a spreadsheet has no integers
+        value = int(value)
     return str(value).encode(errors="replace").decode()  # JSON can hold half of a surrogate pair
 
 

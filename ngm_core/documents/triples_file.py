@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from .decoding import decode
-from .readers import json_lines
+from .record_files import json_lines
 
 
 def read_triples(path: Path) -> dict[str, str]:

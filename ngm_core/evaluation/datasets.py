@@ -4,8 +4,9 @@ import csv
 import json
 from pathlib import Path
 
+from ..config import DocumentSettings
 from ..documents.decoding import decode
-from ..documents.readers import read_json_lines
+from ..documents.readers import read_part
 from ..documents.sources import Part
 from ..errors import InputError
 from .labels import Dataset, Labelled
@@ -28,7 +29,7 @@ def _beir_questions(folder: Path, split: str) -> list[Labelled]:
     if split not in splits:
         raise InputError(f"{folder} has no qrels/{split}.tsv. Its splits: {', '.join(splits) or 'none'}. Use --split.")
     questions = []
-    for _, query in read_json_lines(Part(queries, 0, queries.stat().st_size)):
+    for _, query in read_part(Part(queries, 0, queries.stat().st_size), DocumentSettings()):
         if query.id in splits[split] or not any(query.id in other for other in splits.values()):
             labels = json.loads(query.metadata)
             lists = {key: _as_list(labels.get(key)) for key in ("answers", "facts", "answer_sets")}

@@ -13,7 +13,7 @@ from ..errors import InputError, ModelError
 from ..generation.citations import without_markers
 from ..generation.generator import Generator
 from ..models.structured import S, Shape, ask_for
-from ..store.snapshot import Published
+from ..store.published import Published
 from .run import Figures, summarise
 
 USERS = TASKS = QUESTIONS = 5

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..documents.decoding import decode
-from ..documents.readers import json_lines
+from ..documents.record_files import json_lines
 from ..errors import InputError
 from ..words import hash_text
 from .labels import Dataset, Labelled

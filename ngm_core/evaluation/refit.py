@@ -8,7 +8,7 @@ from ..errors import InputError
 from ..matching.fitting import Example, examples_of, fit_scorers
 from ..matching.scorers import FOLDS, fold_of, save_scorers
 from ..models.embedder import load_embedder
-from ..store.snapshot import Published
+from ..store.published import Published
 from .labels import Labelled
 
 

@@ -14,7 +14,7 @@ from ..generation.citations import without_markers
 from ..generation.prompts import NOT_FOUND
 from ..matching.scorers import FOLDS, fold_of
 from ..records import Passage
-from ..store.snapshot import Published
+from ..store.published import Published
 from . import metrics
 from .labels import Labelled
 
@@ -38,7 +38,7 @@ def check_corpus(index: Index, questions: list[Labelled]) -> None:
     """An index of another corpus would only score zeros."""
     gold = sorted({document for question in questions for document in question.gold})
     _, snapshot = Published(index.path).latest()
-    if not snapshot or (gold and snapshot.view({"doc_id": gold}).is_empty):
+    if not snapshot or (gold and all(snapshot.view({key: gold}).is_empty for key in ("doc_id", "copy_of"))):
         raise InputError(f"{index.path} holds none of the gold documents. Index the data set's corpus first.")
 
 
@@ -98,10 +98,10 @@ def _without_fold(index: Index, fold: int) -> Index:
 
 
 def _retrieval_scores(question: Labelled, passages: list[Passage], ks: Sequence[int]) -> dict[str, float]:
-    """A gold document counts as found when one of the passages comes from it. Every selector is greedy, so the
+    """A gold document counts as found when one of the passages comes from it, or is a `copy_of` it. Every selector is greedy, so the
     first k passages of a longer result are those that a search for k gives."""
     scores: dict[str, float] = {}
-    found = [passage.doc_id for passage in passages]
+    found = [passage.metadata.get("copy_of", passage.doc_id) for passage in passages]
     texts = {k: " ".join(f"{passage.title} {passage.text}" for passage in passages[:k]) for k in ks}
     if question.gold:
         scores |= {f"recall@{k}": 100 * metrics.recall(found[:k], question.gold) for k in sorted({2, *ks})}

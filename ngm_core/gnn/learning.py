@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load as load_tensors
+from safetensors.torch import save_file
 
 from ..arrays import offsets_of
 from ..config import TrainingSettings
@@ -87,7 +88,7 @@ class Learner:
 
     def _restore(self, folder: Path) -> None:
         groups: dict[str, dict[str, torch.Tensor]] = {}
-        for key, value in load_file(folder / _STATE).items():
+        for key, value in load_tensors((folder / _STATE).read_bytes()).items():
             group, _, name = key.partition("/")
             groups.setdefault(group, {})[name] = value
         self.step = int(groups.pop("training")["step"])

@@ -15,10 +15,11 @@ from ..errors import InputError
 from ..indexing.engine import Needs
 from ..indexing.node_vectors import with_node_vectors
 from ..indexing.runner import Runner
+from ..locations import SNAPSHOTS, write_whole
 from ..records import TrainingReport
-from ..store.manifest import SNAPSHOTS, TRAINING, Gine, publish_next
-from ..store.segment import SegmentWriter
-from ..store.snapshot import Published
+from ..store.manifest import TRAINING, Gine, publish_next
+from ..store.published import Published
+from ..store.segment import new_segment
 from ..words import hash_text
 from .learning import Learner, Lesson
 from .pairs import MakePairs, anchors
@@ -45,7 +46,7 @@ def train(root: Path, settings: Settings, runner: Runner, teach: Callable[[Lesso
         raise InputError(f"The graph in {root} has too few linked names to train on. Index more documents first.")
     steps = min(settings.training.steps, _MAX_EPOCHS * len(nodes[0]) // settings.training.batch_size + 1)
     folder = root / TRAINING / f"{hash_text(f'{manifest.segments} {settings.training}'):x}"
-    folder.mkdir(parents=True, exist_ok=True)
+    write_whole(folder / "started", b"")
 
     if not (listing := folder / "pairs.json").exists():
         stage = MakePairs(folder, root, manifest, settings.embedder.runtime)
@@ -55,16 +56,15 @@ def train(root: Path, settings: Settings, runner: Runner, teach: Callable[[Lesso
             for each in nodes
         ]
         paths = runner.run("Making pairs", stage, tasks[0] + tasks[1], Needs(pool=True))
-        (folder / "draft").write_text(json.dumps([paths[: len(tasks[0])], paths[len(tasks[0]) :]]))
-        (folder / "draft").replace(listing)
+        write_whole(listing, json.dumps([paths[: len(tasks[0])], paths[len(tasks[0]) :]]).encode())
     pairs, validation = ([str(folder / Path(path).name) for path in each] for each in json.loads(listing.read_text()))
 
     lesson = Lesson(root, manifest, pairs, settings.training.model_copy(update={"steps": steps}), folder)
     taught = teach(lesson)
-    model = SegmentWriter(root / SNAPSHOTS / uuid4().hex[:12])
-    model.save(network=np.frombuffer(Learner(lesson, taught.checkpoint, torch.device("cpu")).model.to_onnx(), np.uint8))
-    model.close()
-    gine = Gine(model=model.folder.name, vectors=[], weights=(1, 1, 1))
+    network = Learner(lesson, taught.checkpoint, torch.device("cpu")).model.to_onnx()
+    gine = Gine(model=uuid4().hex[:12], vectors=[], weights=(1, 1, 1))
+    with new_segment(root / SNAPSHOTS / gine.model) as out:
+        out.save(network=np.frombuffer(network, np.uint8))
     trained = with_node_vectors(root, manifest, manifest.model_copy(update={"gine": gine}), runner)
     misses, weights = compare(validation, runner.run("Validating", Rank(root, trained), validation))
 

@@ -4,11 +4,14 @@ from enum import IntEnum
 from itertools import pairwise
 from typing import NamedTuple
 
-from ..documents.document import HEADING_SEPARATOR
+from ..documents.document import COLUMN_SEPARATOR, HEADING_SEPARATOR
+from ..documents.sentences import Span
 from ..words import name_key, terms
 from .names import name_spans, subject_name
+from .phrases import marked_terms, noun_phrases
 
 RELATION_CHARACTERS = 120
+_CHARACTERS_PER_NAME = 200  # a chunk with fewer names than that is linked by its key phrases too
 
 
 class Role(IntEnum):
@@ -20,6 +23,7 @@ class Role(IntEnum):
     PART = 3  # inside a longer name
     LOWER = 4  # without capitals
     SHADOWED = 5  # inside a longer title, so probably another thing
+    ALIAS = 6  # by its acronym or initials only
 
 
 class Mention(NamedTuple):
@@ -44,11 +48,13 @@ class Extraction(NamedTuple):
 def extract(title: str, heading: str, sentences: list[str], opens_document: bool) -> Extraction:
     """An edge joins neighbouring names in a sentence, and the chunk's subject to each name."""
     mentions = [Mention(subject_name(title), 0, Role.TITLE)] if name_key(subject_name(title)) else []
-    if terms(section := heading.rpartition(HEADING_SEPARATOR)[2]):
+    if terms(section := heading.rpartition(HEADING_SEPARATOR)[2]) and COLUMN_SEPARATOR not in section:
         mentions.append(Mention(subject_name(section), 0, Role.LEAD))
     relations = []
-    for number, sentence in enumerate(sentences, 1):
-        spans = name_spans(sentence)
+    names = [_with(name_spans(sentence), marked_terms(sentence)) for sentence in sentences]
+    if sum(map(len, names)) * _CHARACTERS_PER_NAME < sum(map(len, sentences)):
+        names = [_with(spans, noun_phrases(sentence)) for spans, sentence in zip(names, sentences, strict=True)]
+    for number, (sentence, spans) in enumerate(zip(sentences, names, strict=True), 1):
         previous_end = 0
         for start, end in spans:
             leads = opens_document and number == 1 and not previous_end and len(sentence[:start].split()) <= 2
@@ -60,6 +66,11 @@ def extract(title: str, heading: str, sentences: list[str], opens_document: bool
         for (head, (_, head_end)), (tail, (tail_start, _)) in pairwise(named):
             relations.append(Relation(head.name, tail.name, _between(sentence, head_end, tail_start)))
     return Extraction(mentions, distinct_relations(relations))
+
+
+def _with(names: list[Span], others: list[Span]) -> list[Span]:
+    """The others that overlap no name join them."""
+    return sorted(names + [(start, end) for start, end in others if not any(a < end and start < b for a, b in names)])
 
 
 def distinct_relations(relations: list[Relation]) -> list[Relation]:

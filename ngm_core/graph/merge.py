@@ -6,6 +6,7 @@ import pyarrow.compute as pc
 
 from ..arrays import run_starts
 from ..words import name_key
+from .aliases import short_keys
 from .extraction import Role
 
 NODES = pa.schema([("key", pa.int64()), ("name", pa.large_string()), ("type", pa.string()), ("titled", pa.bool_())])
@@ -33,4 +34,6 @@ def merge_names(spellings: pa.Table) -> pa.Table:
             ("type", "descending"),
         ]
     )
-    return ranked.filter(run_starts(ranked["key"].to_numpy())).select(NODES.names).cast(NODES)
+    nodes = ranked.filter(run_starts(ranked["key"].to_numpy())).select(NODES.names).cast(NODES)
+    acronyms, initials = np.array(list(map(short_keys, nodes["name"].to_pylist())), np.int64).reshape(-1, 2).T
+    return nodes.append_column("acronym", pa.array(acronyms)).append_column("initials", pa.array(initials))

@@ -43,12 +43,18 @@ class ChunkBuilder:
         chunks = _spilled(results)
         return self._describe(chunks) if self.manifest.graph.extractor == "llm" else chunks
 
-    def embed(self, chunks: Spilled, table: ChunkTable) -> list[str]:
+    def embed(self, chunks: Spilled | ChunkTable, table: ChunkTable) -> list[str]:
         assert self.manifest.embedder
         runtime, threads = self.settings.embedder.runtime, self.runner.engine.threads
-        stage = Embed(table.with_unfinished_work(), self.manifest.embedder, runtime, threads)
+        source = chunks if isinstance(chunks, ChunkTable) else None
+        stage = Embed(table.with_unfinished_work(), self.manifest.embedder, runtime, threads, source)
+        tasks: list[Any] = (
+            self.runner.cut(np.ones(self.manifest.chunks), _CHUNKS_PER_FRAGMENT)
+            if isinstance(chunks, ChunkTable)
+            else self._tasks(chunks, _CHUNKS_PER_FRAGMENT)
+        )
         needs = Needs(pool=True, gpus=int(runtime != "onnx"))
-        written = self.runner.run("Embedding", stage, self._tasks(chunks, _CHUNKS_PER_FRAGMENT), needs)
+        written = self.runner.run("Embedding", stage, tasks, needs)
         self.report.embedded = sum(each["embedded"] for each in written)
         return [fragment for each in written for fragment in each["fragments"]]
 
@@ -59,7 +65,7 @@ class ChunkBuilder:
                 "graph.extractor is llm, but no capable LLM is set. Set llm.base_url or llm.runtime = vllm, "
                 "with llm.model; or set graph.extractor = rules."
             )
-        ledger = Ledger(self.runner.scratch / "ledger.json", limits.token_budget)
+        ledger = Ledger(self.runner.scratch / "ledger", limits.token_budget)
         stage = Describe(self.runner.scratch, ReplyCache(self.root / REPLIES), ledger, llm, limits)
         tasks = self._tasks(chunks, _CHUNKS_PER_LLM_TASK)
         if report.dry_run:
@@ -70,7 +76,7 @@ class ChunkBuilder:
             if causes := [cause for each in results for cause in each["causes"]]:
                 stage.check_failures(len(causes), int(chunks.offsets[-1]), causes[-1])
             self._skip("LLM failed on a chunk, which keeps its rule-made graph until the next run", len(causes))
-            chunks, counts = _spilled(results), ledger.add()
+            chunks, counts = _spilled(results), ledger.total()
         for field in ("llm_calls", "prompt_tokens", "completion_tokens"):
             setattr(report, field, counts[field])
         return chunks

@@ -8,10 +8,11 @@ from uuid import uuid4
 import numpy as np
 
 from ..arrays import Array
-from ..store.manifest import SNAPSHOTS
+from ..locations import SNAPSHOTS
 from ..store.segment import Segment
 from ..store.table import ChunkTable
 from .assembly import Assemble
+from .engine import Needs
 from .linking import CountNames, Link, MergeNames
 from .runner import Runner
 
@@ -42,7 +43,7 @@ def derive(root: Path, table: ChunkTable, segments: list[str], changed: Array | 
     ranges = runner.engine.shards(len(rows) // _CHUNKS_PER_MERGE + 1)
     bounds = list(pairwise((2**63 - 1) * number // ranges for number in range(ranges + 1)))
     merged = runner.run("Merging names", MergeNames(runner.scratch, counted, base), bounds)
-    linked = runner.run("Linking", Link(runner.scratch, table, merged, base), tasks)
+    linked = runner.run("Linking", Link(runner.scratch, table, merged, base), tasks, Needs(pool=True))
     name = uuid4().hex[:12]
     (sizes,) = runner.run("Assembling", Assemble(linked, merged, base, tombstones), [root / SNAPSHOTS / name])
     return counts | sizes | {"segments": [segments[0], name] if base else [name]}

@@ -2,7 +2,8 @@
 
 import asyncio
 import json
-import shutil
+import os
+import socket
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,10 +11,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
+import numpy as np
 import pyarrow as pa
-from filelock import FileLock
 
 from .. import background
 from ..arrays import Array
@@ -22,12 +22,13 @@ from ..documents.chunking import split_sentences
 from ..errors import ModelError, NgmError
 from ..graph.extraction import Mention, Relation
 from ..graph.triples import Graph, graph_prompt, with_graph
+from ..locations import remove_tree, write_whole
 from ..models.llm import LLM, estimate_tokens, load_llm
 from ..models.structured import Spent, ask_for
-from ..store.table import CHUNKS, RETRY
+from ..store.table import RETRY
 from ..words import hash_text
 from .engine import spill
-from .stages import Rows, embedded_text, take_rows
+from .stages import EXTRACTED, Rows, embedded_text, take_rows
 
 _ENOUGH_TO_JUDGE = 20  # chunks, before a failure rate stops the build
 _RESUME = "Finished chunks are cached, so running the same command again carries on from here."
@@ -47,37 +48,36 @@ class ReplyCache:
         return self.folder / f"{chunk['doc_key']:x}" / f"{chunk['text_key']:x}-{hash_text(request):x}.json"
 
     def save(self, path: Path, graph: Graph) -> None:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_suffix(f".{uuid4().hex}")
-        draft.write_text(json.dumps(graph.model_dump()))
-        draft.replace(path)
+        write_whole(path, json.dumps(graph.model_dump()).encode())
 
-    def forget(self, documents: Array, doc_keys: Array, text_keys: Array) -> None:
-        """Remove the replies of `documents` for chunks that are not among those given."""
-        kept = {(f"{document:x}", f"{text:x}") for document, text in zip(doc_keys, text_keys, strict=True)}
-        for document in (self.folder / f"{key:x}" for key in documents):
+    def forget(self, documents: Array | None, doc_keys: Array, text_keys: Array) -> None:
+        """Remove the replies of `documents`, or of all, for chunks that are not among those given."""
+        theirs = slice(None) if documents is None else np.isin(doc_keys, documents)
+        kept = {(f"{key:x}", f"{text:x}") for key, text in zip(doc_keys[theirs], text_keys[theirs], strict=True)}
+        for document in self.folder.glob("*") if documents is None else (self.folder / f"{key:x}" for key in documents):
             for reply in document.glob("*"):
                 if (document.name, reply.name.partition("-")[0]) not in kept:
                     reply.unlink()
             if not any(document.glob("*")):
-                shutil.rmtree(document, ignore_errors=True)
+                remove_tree(document)
 
 
 @dataclass(frozen=True)
 class Ledger:
-    """Counts for the whole run, shared by all workers through one file."""
+    """Counts for the whole run. Each process writes its own file before it reads the others', which needs no lock."""
 
-    path: Path
+    folder: Path
     budget: int | None
 
     def add(self, **changes: int) -> Counter[str]:
-        with FileLock(f"{self.path}.lock"):
-            counts = Counter(json.loads(self.path.read_text()) if self.path.exists() else {})
-            counts.update(changes)
-            draft = self.path.with_suffix(".draft")
-            draft.write_text(json.dumps(counts))
-            draft.replace(self.path)
-        return counts
+        own = self.folder / f"{socket.gethostname()}-{os.getpid()}.json"
+        counts = Counter(json.loads(own.read_bytes()) if own.exists() else {})
+        counts.update(changes)
+        write_whole(own, json.dumps(counts).encode())
+        return self.total()
+
+    def total(self) -> Counter[str]:
+        return sum((Counter(json.loads(path.read_bytes())) for path in self.folder.glob("*.json")), Counter[str]())
 
     @contextmanager
     def meter(self, prompt: str, max_tokens: int) -> Iterator[Spent]:
@@ -117,7 +117,7 @@ class Describe:
             sentences = split_sentences(chunk["text"], chunk["sentences"])
             chunk.update(with_graph(by_rules, sentences, graph.entities, graph.relations)._asdict())
         return {
-            "path": spill(self.scratch, pa.Table.from_pylist(chunks, CHUNKS)),
+            "path": spill(self.scratch, pa.Table.from_pylist(chunks, EXTRACTED)),
             "rows": len(chunks),
             "causes": causes,
         }

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from ..arrays import Array, offsets_of
 from ..documents.chunking import split_sentences
 from ..graph.lookup import look_up
 from ..graph.merge import count_names, merge_names
-from ..store.filters import FACET, facets
+from ..store.filters import facets
 from ..store.segment import Appended, Keys, Segment
 from ..store.table import ChunkTable
 from ..words import as_columns, hash_text, name_key, words
@@ -62,7 +63,7 @@ class Link:
     def __call__(self, rows: Array) -> str:
         table = self.table.take(rows)
         chunks = table.drop_columns(["vector"]).to_pylist()
-        nodes, titled = self._nodes()
+        nodes, titled = self._nodes
         statements = [_statements(chunk) for chunk in chunks]
         first_sentence = offsets_of(np.array([len(texts) for texts, _ in statements]))
         sentence_words = [words(text) for texts, _ in statements for text in texts]
@@ -95,7 +96,7 @@ class Link:
             "ordinal": table["ordinal"],
             "vector": table["vector"],
             "record": pa.array([to_json(record) for record in records], pa.large_binary()),
-            "facets": pa.array([_facets(record) for record in records], pa.large_list(FACET)),
+            "facets": pa.array([_facets(record) for record in records], pa.large_list(pa.large_string())),
             "terms": _lists(sentence[is_term].searchsorted(first_sentence), columns[1][is_term]),
             "sentence_lengths": _lists(first_sentence, np.bincount(sentence[is_term], minlength=len(sentence_words))),
             "mention_nodes": _lists(mention_offsets, node.astype(np.int32)),
@@ -109,6 +110,7 @@ class Link:
         }
         return spill(self.scratch, pa.table(linked))
 
+    @cached_property
     def _nodes(self) -> tuple[Keys, Any]:
         new = pa.concat_tables(map(load, self.merged))
         keys, titled = new["key"].to_numpy(), new["titled"].to_numpy()
@@ -138,9 +140,9 @@ def _record(chunk: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _facets(record: dict[str, Any]) -> list[tuple[str, str, float | None]]:
+def _facets(record: dict[str, Any]) -> list[str]:
     own = {key: record[key] for key in ("doc_id", "title", "source", "page") if key not in record["metadata"]}
-    return list(facets(own | record["metadata"]))
+    return list(dict.fromkeys(facets(own | record["metadata"])))
 
 
 def _lists(offsets: Array, values: Array | pa.Array) -> pa.Array:

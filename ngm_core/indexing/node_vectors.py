@@ -5,11 +5,15 @@ from pathlib import Path
 from uuid import uuid4
 
 import numpy as np
+import pyarrow as pa
 
 from ..gnn.subgraphs import SKETCH, around, run_gine
-from ..store.manifest import SNAPSHOTS, Manifest
-from ..store.segment import SegmentWriter
+from ..locations import SNAPSHOTS
+from ..store.manifest import Manifest
+from ..store.segment import new_segment
 from ..store.snapshot import Snapshot
+from ..store.table import vector_column, vector_matrix
+from .engine import load, spill
 from .runner import Runner
 
 _NODES_PER_TASK = 16_384
@@ -48,12 +52,10 @@ class _Compute:
     manifest: Manifest
 
     def __call__(self, bounds: tuple[int, int]) -> str:
-        snapshot, path = Snapshot(self.root, self.manifest), self.scratch / f"{uuid4().hex}.npy"
+        snapshot = Snapshot(self.root, self.manifest)
         blocks = np.array_split(np.arange(*bounds), (bounds[1] - bounds[0] - 1) // _NODES_AT_ONCE + 1)
-        np.save(
-            path, np.concatenate([run_gine(snapshot, around(snapshot, nodes)).astype(np.float16) for nodes in blocks])
-        )
-        return str(path)
+        vectors = np.concatenate([run_gine(snapshot, around(snapshot, nodes)).astype(np.float16) for nodes in blocks])
+        return spill(self.scratch, pa.table({"vector": vector_column(vectors)}))
 
 
 @dataclass(frozen=True)
@@ -62,9 +64,8 @@ class _Join:
     shape: tuple[int, int]
 
     def __call__(self, folder: Path) -> None:
-        out = SegmentWriter(folder)
-        vectors, first = out.matrix("vectors", self.shape, np.float16), 0
-        for piece in map(np.load, self.pieces):
-            vectors[first : first + len(piece)] = piece
-            first += len(piece)
-        out.close()
+        with new_segment(folder) as out:
+            vectors, first = out.matrix("vectors", self.shape, np.float16), 0
+            for piece in map(load, self.pieces):
+                vectors[first : first + len(piece)] = vector_matrix(piece["vector"])
+                first += len(piece)

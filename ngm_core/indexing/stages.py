@@ -1,7 +1,6 @@
 """The stages from files to Lance fragments. None of them looks beyond its own shard."""
 
 import json
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -10,11 +9,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ..arrays import Array, find
-from ..config import ChunkSettings
-from ..documents.chunking import Chunk, Chunker, split_sentences
+from ..arrays import Array, find, unit
+from ..config import ChunkSettings, DocumentSettings
+from ..documents.chunking import Chunk, Chunker, split_sentences, unsplit
 from ..documents.document import Document, Section
-from ..documents.readers import READERS
+from ..documents.readers import read_part
 from ..documents.sources import Part
 from ..documents.triples_file import read_triples
 from ..errors import InputError
@@ -27,33 +26,17 @@ from .engine import load, spill
 
 Rows = list[tuple[str, Array]]  # some rows of some spilled files
 
+_FIELDS = ["id", "text", "title", "source", "metadata", "sections", "triples"]
 DOCUMENTS = pa.schema(
     {
-        **dict.fromkeys(["id", "text", "title", "source", "metadata", "sections", "triples"], pa.large_string()),
-        **dict.fromkeys(["doc_key", "digest", "size", "part", "line"], pa.int64()),
+        **dict.fromkeys(_FIELDS, pa.large_string()),
+        "vector": pa.large_binary(),
+        **dict.fromkeys(["doc_key", "digest", "origin", "size", "part", "line"], pa.int64()),
     }
 )
-
-
-def document_table(documents: Iterable[tuple[int, int, Document]], triples: dict[str, str]) -> pa.Table:
-    """From (part, line, document). The size of a document with nothing to index is 0."""
-    documents = (
-        (part, line, replace(each, triples=triples[each.id]) if each.id in triples else each)
-        for part, line, each in documents
-    )
-    rows = [
-        vars(document)
-        | {
-            "sections": json.dumps(document.sections),
-            "doc_key": hash_text(document.id),
-            "digest": document.digest(),
-            "size": len(document.text.strip()),
-            "part": part,
-            "line": line,
-        }
-        for part, line, document in documents
-    ]
-    return pa.Table.from_pylist(rows, DOCUMENTS)
+SUMMARY = ["doc_key", "digest", "size", "part", "origin"]  # all that the driver learns of each document
+EXTRACTED = CHUNKS.append(pa.field("given", pa.large_binary()))  # the user's own vector, or nothing
+_SAMPLES, _SAMPLE_CHARACTERS = 16, 400
 
 
 def take_rows(rows: Rows) -> pa.Table:
@@ -63,22 +46,55 @@ def take_rows(rows: Rows) -> pa.Table:
 @dataclass(frozen=True)
 class Read:
     scratch: Path
+    settings: DocumentSettings
     triples_file: Path | None
-
-    @cached_property
-    def triples(self) -> dict[str, str]:
-        return read_triples(self.triples_file) if self.triples_file else {}
+    indexed: str  # a spilled table of the stored documents' digests, sorted
 
     def __call__(self, parts: list[tuple[int, Part]]) -> dict[str, Any]:
         documents, failed = [], []
         for number, part in parts:
             try:
-                documents += [(number, line, document) for line, document in READERS[part.path.suffix.lower()](part)]
+                documents += [(number, *each) for each in read_part(part, self.settings, self._is_indexed)]
             except InputError as error:
                 failed.append((number, str(error)))
-            except OSError as error:
-                failed.append((number, f"{part.path}: {error.strerror}. Check the file and its permissions."))
-        return {"path": spill(self.scratch, document_table(documents, self.triples)), "failed": failed}
+        return self.store(documents) | {"failed": failed}
+
+    def store(self, documents: list[tuple[int, int, Document]]) -> dict[str, Any]:
+        """From (part, line, document). The size of a document with nothing to index is 0."""
+        rows = [
+            vars(document)
+            | {
+                "sections": json.dumps(document.sections),
+                "doc_key": hash_text(document.id),
+                "digest": document.digest(),
+                "origin": hash_text(document.source) if document.anonymous and document.source else 0,
+                "size": len(document.text.strip()),
+                "part": part,
+                "line": line,
+            }
+            for part, line, document in ((part, line, self._with_triples(each)) for part, line, each in documents)
+        ]
+        table = pa.Table.from_pylist(rows, DOCUMENTS)
+        sampled = (row["text"] for row in rows[:: len(rows) // _SAMPLES + 1])
+        return {
+            "path": spill(self.scratch, table),
+            "summary": spill(self.scratch, table.select(SUMMARY)),
+            "samples": [text[max(len(text) - _SAMPLE_CHARACTERS, 0) // 2 :][:_SAMPLE_CHARACTERS] for text in sampled],
+        }
+
+    def _with_triples(self, document: Document) -> Document:
+        return replace(document, triples=self._triples[document.id]) if document.id in self._triples else document
+
+    def _is_indexed(self, document: Document) -> bool:
+        return bool(find(self._digests, np.array([self._with_triples(document).digest()]))[0] >= 0)
+
+    @cached_property
+    def _triples(self) -> dict[str, str]:
+        return read_triples(self.triples_file) if self.triples_file else {}
+
+    @cached_property
+    def _digests(self) -> Array:
+        return load(self.indexed)["digest"].to_numpy()
 
 
 @dataclass(frozen=True)
@@ -94,7 +110,13 @@ class Extract:
         table, malformed = [], 0
         for row in take_rows(rows).to_pylist():
             sections = [Section(*section) for section in json.loads(row["sections"])]
-            chunks = list(chunker(Document(row["id"], row["text"], row["title"], sections=sections)))
+            document = Document(row["id"], row["text"], row["title"], sections=sections)
+            if row["vector"] and (length := len(row["vector"]) // 4) != self.embedder.dimension:
+                raise InputError(
+                    f"The vector of {document.id!r} has {length} numbers, and those of {self.embedder.model} have "
+                    f"{self.embedder.dimension}. Set embedder.model to the model that made it."
+                )
+            chunks = [unsplit(document)] if row["vector"] else list(chunker(document))
             links, dropped = parse_triples(json.loads(row["triples"] or "[]"))
             malformed += dropped
             for ordinal, (chunk, own_links) in enumerate(zip(chunks, _by_chunk(links, chunks), strict=True)):
@@ -104,11 +126,12 @@ class Extract:
                     found = with_graph(found.mentions, sentences, [], own_links)
                 keys = {
                     "digest": row["digest"] ^ self.recipe,
-                    "text_key": hash_text(embedded_text(chunk.header, chunk.text)),
+                    "text_key": hash_text(embedded_text(chunk.header, chunk.text) + row["vector"].hex()),
+                    "given": row["vector"],
                 }
                 table.append({**row, **vars(chunk), **found._asdict(), **keys, "doc_id": row["id"], "ordinal": ordinal})
         return {
-            "path": spill(self.scratch, pa.Table.from_pylist(table, CHUNKS)),
+            "path": spill(self.scratch, pa.Table.from_pylist(table, EXTRACTED)),
             "rows": len(table),
             "malformed": malformed,
         }
@@ -134,22 +157,24 @@ class Embed:
     embedder: EmbedderSpec
     runtime: str
     threads: int | None
+    source: ChunkTable | None = None  # where the chunks come from another embedder's table
 
-    def __call__(self, rows: Rows) -> dict[str, Any]:
-        chunks = take_rows(rows)
+    def __call__(self, rows: Any) -> dict[str, Any]:
+        chunks = self.source.take(rows, CHUNKS.names) if self.source else take_rows(rows)
         keys, stored_rows = self._stored
         position = find(keys, chunks["text_key"].to_numpy())
         known = position >= 0
         vectors = np.empty((len(chunks), self.embedder.dimension), np.float32)
         if known.any():
             vectors[known] = vector_matrix(self.table.take(stored_rows[position[known]], ["vector"])["vector"])
+        for row, given in enumerate([] if self.source else chunks["given"].to_pylist()):
+            if given:
+                vectors[row], known[row] = unit(np.frombuffer(given, np.float32)), True
         new = chunks.select(["header", "text"]).filter(~known).to_pylist()
         embedder = load_embedder(self.embedder, self.runtime)
         vectors[~known] = embedder.passages([embedded_text(**chunk) for chunk in new], self.threads)
-        return {
-            "fragments": self.table.write(chunks.append_column("vector", vector_column(vectors))),
-            "embedded": len(new),
-        }
+        fragments = self.table.write(chunks.select(CHUNKS.names).append_column("vector", vector_column(vectors)))
+        return {"fragments": fragments, "embedded": len(new)}
 
     @cached_property
     def _stored(self) -> tuple[Array, Array]:

@@ -15,7 +15,7 @@ from .question import Question
 from .reading import Reading
 
 Features = dict[str, Array | float]
-ROLE_STRENGTH = np.array([1, 1, 1, 0.8, 0.7, 0.4], np.float32)  # of a link through a mention in each role
+ROLE_STRENGTH = np.array([1, 1, 1, 0.8, 0.7, 0.4, 0.8], np.float32)  # of a link through a mention in each role
 _RARE_IDF = 0.6  # of the highest: terms above it can link two chunks as names do
 
 

@@ -3,7 +3,6 @@
 import json
 from dataclasses import dataclass, field, replace
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 
@@ -15,14 +14,15 @@ from ..models.embedder import Embedder, choose_embedder, load_embedder
 from ..models.reranker import load_reranker
 from ..records import NodeMatch
 from ..request import Request
-from ..store.snapshot import Published, Snapshot, View
+from ..store.published import Published
+from ..store.snapshot import Snapshot, View
 from .baselines import POOLS
 from .chains import Chain, search_chains
 from .evidence import Evidence
 from .features import clause_fit
 from .hops import Hops
 from .node_pool import node_pool, statements
-from .nodes import Matches, match_nodes
+from .nodes import Matches, descriptions, match_nodes
 from .question import Plan, Question, read_question
 from .reading import Reading
 from .scorers import SHIPPED, Scorers
@@ -41,15 +41,15 @@ class _Found:
 
 
 class Matcher:
-    def __init__(self, root: Path, embedder: EmbedderSettings) -> None:
-        self._published = Published(root)
+    def __init__(self, published: Published, embedder: EmbedderSettings) -> None:
+        self.published = published
         self._embedder = embedder
         self._scorers = cache(Scorers.load)
 
     @np.errstate(invalid="ignore")  # OpenBLAS raises that flag on some short products whose results are right
     def match(self, request: Request, plan: Plan, settings: MatchSettings) -> Evidence:
-        manifest, snapshot = self._published.latest()
-        if not snapshot or (view := snapshot.view(request.where)).is_empty:
+        manifest, snapshot = self.published.latest()
+        if not snapshot or (view := snapshot.view(request.where, request.scope)).is_empty:
             return Evidence(manifest.snapshot)
         embedder = load_embedder(choose_embedder(self._embedder, manifest.embedder), self._embedder.runtime)
         question = read_question(request.query, embedder.queries([request.query])[0], snapshot, plan.graph)
@@ -64,7 +64,7 @@ class Matcher:
         else:
             parts = len(question.clauses)
             demands = question.clauses, clause_fit(question, reading)[0], np.full(parts, 1 / parts)
-        evidence = _evidence(snapshot, question, found, reading, *demands)
+        evidence = _evidence(view, question, found, reading, *demands)
         if settings.pool == "nodes" and found.matches:
             evidence.statements.update(statements(snapshot, found.matches, found.chunks))
         return evidence
@@ -106,7 +106,7 @@ def _subqueries(
 
 
 def _evidence(
-    snapshot: Snapshot,
+    view: View,
     question: Question,
     found: _Found,
     reading: Reading,
@@ -114,11 +114,13 @@ def _evidence(
     fit: Array,
     quality: Array,
 ) -> Evidence:
-    pool = found.chunks.tolist()
+    snapshot, pool = view.snapshot, found.chunks.tolist()
     chains = {chunk: found.chains[chunk] for chunk in pool if chunk in found.chains}
     shown = list({*pool, *(chunk for chain in chains.values() for chunk, _ in chain)})
-    links = list({node for chain in chains.values() for _, node in chain} - {-1})
-    names = dict(zip(links, snapshot.node_names.take(np.array(links, int)), strict=True))
+    links = np.array(list({node for chain in chains.values() for _, node in chain} - {-1}), int)
+    if view.allowed is not None:  # an alias may stand for a name that only excluded chunks spell out
+        links = links[descriptions(view, links)[0]]
+    names = dict(zip(links.tolist(), snapshot.node_names.take(links), strict=True))
     unmatched: tuple[list[NodeMatch], Array] = [], np.zeros((len(pool), 0), bool)
     return Evidence(
         snapshot.manifest.snapshot,

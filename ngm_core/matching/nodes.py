@@ -5,12 +5,14 @@ from itertools import pairwise
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
+from rapidfuzz.fuzz import WRatio
 from rapidfuzz.process import cdist
 
 from .. import bm25
 from ..arrays import Array, best, distinct, hits, over_max, unit
 from ..config import MatchSettings
 from ..gnn.subgraphs import of_questions, run_gine
+from ..graph.aliases import is_short_form
 from ..graph.extraction import Role
 from ..store.snapshot import Snapshot, View
 from ..words import fold, name_key, trigrams
@@ -20,6 +22,7 @@ from .shortlists import union
 
 DESCRIPTION_SENTENCES = 3
 _CHUNKS, _NEIGHBOURS = 6, 12  # whose nodes the text and graph signals shortlist
+_ALIAS_SIMILARITY = 0.9
 _BY_SPELLING = 8  # shortlisted for each name
 _TRIGRAM_POSTINGS = 1500  # read for each name, rarest trigram first
 
@@ -58,8 +61,11 @@ def node_signals(
     snapshot, query_nodes = view.snapshot, question.graph.nodes
     direct_on, text_on, graph_on = (weights > 0).tolist()
     query_names = [fold(node.name) for node in query_nodes]
-    exact = snapshot.nodes.find(np.array([name_key(name) for name in query_names], np.int64))
-    known = exact[exact >= 0]
+    keys = np.array([name_key(name) for name in query_names], np.int64)
+    exact, spelt_out = snapshot.nodes.find(keys), snapshot.aliases.find(keys)
+    spelt_out[[not is_short_form(node.name) for node in query_nodes]] = -1
+    spelt_out[spelt_out >= 0] = snapshot.alias_nodes[spelt_out[spelt_out >= 0]]
+    known = np.concatenate([exact[exact >= 0], spelt_out[spelt_out >= 0]])
     shortlists = [_named_in(snapshot, question, union(by_text[: _CHUNKS * text_on], by_vector[: _CHUNKS * graph_on]))]
     if direct_on:
         shortlists += [known, *_by_spelling(snapshot, query_names)]
@@ -76,6 +82,7 @@ def node_signals(
     signals = np.zeros((len(query_nodes), len(nodes), 3), np.float32)
     if direct_on:
         direct = cdist(query_names, [fold(name) for name in names], scorer=Levenshtein.normalized_similarity)
+        direct = np.maximum(direct, _ALIAS_SIMILARITY * (spelt_out[:, None] == nodes))
         signals[..., 0] = np.maximum(direct, exact[:, None] == nodes)
     if text_on:
         masks = question.masks([node.description for node in query_nodes])
@@ -97,8 +104,9 @@ def _graph_cosines(snapshot: Snapshot, question: Question, nodes: Array, use_gin
 
 def descriptions(view: View, nodes: Array) -> tuple[Array, Array]:
     """The first few visible sentences that mention each node: the node's position, and the sentence."""
-    owner, chunk, sentence, _ = view.postings(view.snapshot.node_chunks, nodes, DESCRIPTION_SENTENCES)
-    return owner, view.snapshot.first_sentences[chunk] + sentence
+    owner, chunk, sentence, role = view.postings(view.snapshot.node_chunks, nodes, DESCRIPTION_SENTENCES)
+    spelt_out = role != Role.ALIAS
+    return owner[spelt_out], (view.snapshot.first_sentences[chunk] + sentence)[spelt_out]
 
 
 def _description_bm25(snapshot: Snapshot, question: Question, owner: Array, sentences: Array, size: int) -> Array:
@@ -109,6 +117,14 @@ def _description_bm25(snapshot: Snapshot, question: Question, owner: Array, sent
     counts = np.bincount(owner[sentence[token]] * terms + term, minlength=size * terms).reshape(size, terms)
     lengths = np.bincount(owner[sentence], minlength=size)
     return bm25.saturate(counts, lengths[:, None], max(len(tokens) / max(size, 1), 1)) * question.idf
+
+
+def similar_names(snapshot: Snapshot, name: str) -> Array:
+    """Nodes that are a slip of the keyboard or a missing word away from `name`, best first."""
+    (nodes,) = _by_spelling(snapshot, [fold(name)])
+    (scores,) = cdist([fold(name)], list(map(fold, snapshot.node_names.take(nodes))), scorer=WRatio)
+    order = best(scores, len(nodes))
+    return nodes[order[scores[order] >= 80]]
 
 
 def _by_spelling(snapshot: Snapshot, names: list[str]) -> list[Array]:

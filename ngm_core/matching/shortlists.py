@@ -10,6 +10,8 @@ from ..store.snapshot import View
 from .question import Question
 
 _POSTINGS = 6000  # read for one question, shared among its terms
+_SCANNED = 8192  # a filter that leaves no more chunks is searched exactly
+_SEARCH_WIDTH = 200
 
 
 @dataclass(frozen=True)
@@ -36,13 +38,24 @@ class Lexical:
 
 def nearest(view: View, vector: Array, count: int) -> tuple[Array, Array]:
     """The nearest chunks and their cosines, best first."""
-    cosines = np.concatenate([segment["vectors"] @ vector for segment in view.snapshot.segments])
-    if view.allowed is None:
-        chunks = best(cosines, count)
-    else:
-        allowed = view.allowed.nonzero()[0]
-        chunks = allowed[best(cosines[allowed], count)]
-    return chunks, cosines[chunks]
+    snapshot, total = view.snapshot, len(view.snapshot.lengths)
+    if snapshot.neighbours and view.size > _SCANNED:
+        # The graph knows no filter, so it is asked for as many more as the filter is likely to remove.
+        found = snapshot.neighbours.near(vector, max(count, _SEARCH_WIDTH) * min(round(total / view.size), 32))
+        chunks = np.concatenate([np.sort(found), np.arange(len(snapshot.segments[0]["lengths"]), total)])
+        chunks = chunks if view.allowed is None else chunks[view.allowed[chunks]]
+        if len(chunks) >= max(count // 2, _SEARCH_WIDTH // 2):
+            return _best(chunks, snapshot.vectors[chunks] @ vector, count)
+    if 4 * view.size < total:
+        blocks = np.array_split(view.chunks, view.size // _SCANNED + 1)
+        return _best(view.chunks, np.concatenate([snapshot.vectors[block] @ vector for block in blocks]), count)
+    cosines = np.concatenate([segment["vectors"] @ vector for segment in snapshot.segments])
+    return _best(view.chunks, cosines if view.allowed is None else cosines[view.chunks], count)
+
+
+def _best(chunks: Array, cosines: Array, count: int) -> tuple[Array, Array]:
+    order = best(cosines, count)
+    return chunks[order], cosines[order]
 
 
 def union(*shortlists: Array) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from ..arrays import Array, unit
-from ..config import DEFAULT_EMBEDDER, EmbedderSettings, Section
+from ..config import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER, EmbedderSettings, Section
 from ..errors import StoreError
 from .loading import loading
 from .onnx_models import CARD, NETWORK, converted, in_threads, load_tokenizer, start_session
@@ -34,8 +34,9 @@ class EmbedderSpec(ModelCard):
     model: str
 
 
-def choose_embedder(settings: EmbedderSettings, recorded: EmbedderSpec | None) -> EmbedderSpec:
-    """The index's own embedder, unless it has none yet. Settings that contradict it are refused."""
+def choose_embedder(settings: EmbedderSettings, recorded: EmbedderSpec | None, foreign: bool = False) -> EmbedderSpec:
+    """The index's own embedder, unless it has none yet. Settings that contradict it are refused. The default
+    for a `foreign` corpus is multilingual."""
     asked = settings.model_dump(exclude={"runtime"}, exclude_none=True)
     if settings.model and "/" not in settings.model:
         asked["model"] = f"sentence-transformers/{settings.model}"
@@ -44,10 +45,10 @@ def choose_embedder(settings: EmbedderSettings, recorded: EmbedderSpec | None) -
             if value != getattr(recorded, key):
                 raise StoreError(
                     f"This index was made with the embedder {key} {getattr(recorded, key)!r}, but the settings ask "
-                    f"for {value!r}. Unset embedder.{key}, or index into a new folder."
+                    f"for {value!r}. Unset embedder.{key}, or change it with `ngm embed`."
                 )
         return recorded
-    model = asked.get("model", DEFAULT_EMBEDDER)
+    model = asked.get("model", MULTILINGUAL_EMBEDDER if foreign else DEFAULT_EMBEDDER)
     card = ModelCard.model_validate_json(converted(model, "embedder", CARD).read_bytes()).model_dump()
     for family, (query, passage) in _PREFIXES.items():
         if family in Path(model).name and not card["query_prefix"]:

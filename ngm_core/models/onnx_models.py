@@ -54,12 +54,15 @@ def start_session(network: Path | bytes) -> Any:
     return onnxruntime.InferenceSession(network, options, ["CPUExecutionProvider"])
 
 
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def in_threads(function: Callable[[T], U], items: Sequence[T], threads: int | None) -> list[U]:
     """`threads` of None means one for each core."""
-    if threads == 1:
+    if threads == 1 or len(items) == 1:
         return list(map(function, items))
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    with ThreadPoolExecutor(threads or cores) as pool:
+    with ThreadPoolExecutor(threads or cores()) as pool:
         return list(pool.map(function, items))
 
 

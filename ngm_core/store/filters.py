@@ -1,23 +1,24 @@
-"""Metadata filters. Chunks' fields are rows of one table. A filter is computed over it, never built as a string."""
+"""Metadata filters. A segment lists its distinct (field, value) pairs in order, each with its chunks, so a filter is
+a binary search and is never built as a string."""
 
 import json
 import math
+import operator
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from ..arrays import Array
 from ..errors import InputError
+from .segment import Segment
 
-FACET = pa.struct({"field": pa.string(), "text": pa.string(), "number": pa.float64()})
-_RANGES = {"gt": pc.greater, "gte": pc.greater_equal, "lt": pc.less, "lte": pc.less_equal}
+_RANGES = {"gt": operator.gt, "gte": operator.ge, "lt": operator.lt, "lte": operator.le}
 _EXACT_INTEGERS = 2**53
 
 
-def facets(value: Any, field: str = "") -> Iterator[tuple[str, str, float | None]]:
+def facets(value: Any, field: str = "") -> Iterator[str]:
     """A list counts as each of its items, and a nested key as `outer.inner`."""
     if isinstance(value, dict):
         for key, inner in value.items():
@@ -26,19 +27,27 @@ def facets(value: Any, field: str = "") -> Iterator[tuple[str, str, float | None
         for item in value:
             yield from facets(item, field)
     elif value is not None:
-        yield field, _text(value), _number(value)
+        yield f"{_text(field)}\0{_text(value)}"
 
 
-def matching_chunks(buffers: list[Array], where: dict[str, Any], size: int) -> Array:
+def as_number(facet: str) -> float:
+    """NaN for a value that is none."""
+    try:
+        number = float(facet.rpartition("\0")[2])
+    except ValueError:
+        return math.nan
+    return number if math.isfinite(number) else math.nan
+
+
+def matching_chunks(segments: list[Segment], where: dict[str, Any], size: int) -> Array:
     """Mask of the chunks that meet every condition."""
-    table = pa.concat_tables(pa.ipc.open_file(pa.py_buffer(buffer)).read_all() for buffer in buffers)
     allowed = np.ones(size, bool)
     for field, condition in where.items():
-        rows = table.filter(pc.equal(table["field"], field))
-        for operator, value in _operations(field, condition):
-            rows = rows.filter(_test(rows, field, operator, value))
         meets = np.zeros(size, bool)
-        meets[rows["chunk"].to_numpy()] = True
+        for segment in segments:
+            passing = [_passing(segment, _text(field), *each) for each in _operations(field, condition)]
+            values, counts = np.unique(np.concatenate(passing), return_counts=True)
+            meets[segment.ragged("facet_chunks").gather(values[counts == len(passing)])[1]] = True
         allowed &= meets
     return allowed
 
@@ -48,23 +57,29 @@ def _operations(field: str, condition: Any) -> list[tuple[str, Any]]:
         return [("in", condition)]
     if not condition:
         raise InputError(f"The filter on {field!r} is empty. Give a value, a list, or an operator.")
-    return [(operator.removeprefix("$"), value) for operator, value in condition.items()]
+    return [(name.removeprefix("$"), value) for name, value in condition.items()]
 
 
-def _test(rows: pa.Table, field: str, operator: str, value: Any) -> pa.ChunkedArray:
-    values = value if isinstance(value, list) and operator == "in" else [value]
+def _passing(segment: Segment, field: str, name: str, value: Any) -> Array:
+    """The numbers of the facets that pass one test, each once."""
+    values = value if isinstance(value, list) and name == "in" else [value]
     if any(each is None or isinstance(each, dict | list) for each in values):
         raise InputError(f"The filter on {field!r} compares with {value!r}. Use text, a number, true or false.")
-    if operator in ("in", "eq"):
-        return pc.is_in(rows["text"], pa.array(map(_text, values), pa.string()))
-    if operator == "prefix":
-        return pc.starts_with(rows["text"], _text(value))
-    if operator in _RANGES:
-        number = _number(value)
-        return _RANGES[operator](*((rows["text"], _text(value)) if number is None else (rows["number"], number)))
-    raise InputError(
-        f"The filter on {field!r} has the operator {operator!r}. Use eq, in, prefix, {', '.join(_RANGES)}."
-    )
+    listed, keys = segment.strings("facets"), {f"{field}\0{_text(each)}".encode() for each in values}
+    if name in ("in", "eq"):
+        return np.array([at for key in keys for at in range(bisect_left(listed, key), bisect_right(listed, key))], int)
+    (key,) = keys
+    if name == "prefix":
+        return np.arange(bisect_left(listed, key), bisect_left(listed, key + b"\xff"))
+    if name not in _RANGES:
+        raise InputError(
+            f"The filter on {field!r} has the operator {name!r}. Use eq, in, prefix, {', '.join(_RANGES)}."
+        )
+    start, end = (bisect_left(listed, f"{field}{mark}".encode()) for mark in "\0\1")
+    if not math.isnan(number := as_number(_text(value))):
+        return start + _RANGES[name](segment["facet_numbers"][start:end], number).nonzero()[0]
+    bound = (bisect_right if name in ("gt", "lte") else bisect_left)(listed, key)
+    return np.arange(bound, end) if name.startswith("g") else np.arange(start, bound)
 
 
 def _text(value: Any) -> str:
@@ -72,11 +87,3 @@ def _text(value: Any) -> str:
     if isinstance(value, float) and value.is_integer() and abs(value) < _EXACT_INTEGERS:
         value = int(value)
     return value.encode(errors="replace").decode() if isinstance(value, str) else json.dumps(value)
-
-
-def _number(value: Any) -> float | None:
-    try:
-        number = float(_text(value))
-    except ValueError:
-        return None
-    return number if math.isfinite(number) else None

@@ -1,19 +1,17 @@
 """The manifest: the one file that says which snapshot is published. It is swapped in last."""
 
 import json
-import os
-import shutil
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from ..config import ChunkSettings, GraphSettings, Section
-from ..documents.sources import MANIFEST
 from ..errors import StoreError
+from ..locations import MANIFEST, SNAPSHOTS, is_remote, reaching, remove_tree, s3_call, write_whole
 from ..models.embedder import EmbedderSpec
 
 FORMAT = 1
-SNAPSHOTS, TRAINING = "snapshots", "training"
+TRAINING = "training"
 
 
 class Gine(Section):
@@ -38,7 +36,9 @@ class Manifest(Section):
     chunks: int = 0
     nodes: int = 0
     edges: int = 0
-    unread_files: dict[str, str] = {}
+    unread_files: dict[str, str] = {}  # and why
+    scorers: str | None = None  # the folder of the index's own chain scorers
+    retired: list[str] = []  # the folders of the snapshot before
 
     @property
     def graph_signal(self) -> str:
@@ -46,13 +46,15 @@ class Manifest(Section):
 
     @property
     def folders(self) -> list[str]:
-        return self.segments + ([self.gine.model, *self.gine.vectors] if self.gine else [])
+        trained = [self.gine.model, *self.gine.vectors] if self.gine else []
+        return [*self.segments, *trained, *filter(None, [self.scorers])]
 
 
 def read_manifest(root: Path) -> Manifest:
     not_an_index = StoreError(f"{root} is not an ngm index. Make one with `ngm index SOURCE --index DIR`.")
     try:
-        fields = json.loads((root / MANIFEST).read_bytes())
+        with reaching(root):
+            fields = json.loads((root / MANIFEST).read_bytes())
         version = fields["format"]
     except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
         raise not_an_index from None
@@ -65,30 +67,29 @@ def read_manifest(root: Path) -> Manifest:
 
 
 def publish(root: Path, manifest: Manifest) -> None:
-    draft = root / f"{MANIFEST}.draft"
-    draft.write_text(manifest.model_dump_json(indent=2), encoding="utf-8")
-    sync(draft)
-    draft.replace(root / MANIFEST)
-    sync(root)
+    write_whole(root / MANIFEST, manifest.model_dump_json(indent=2).encode(), durable=True)
 
 
-def publish_next(root: Path, manifest: Manifest) -> Manifest:
+def publish_next(root: Path, manifest: Manifest, keep_previous: bool = True) -> Manifest:
     """Publish as the next snapshot. The one before stays, for replicas on other machines that are still answering
-    from it; older ones, and the work of killed writers, are removed."""
+    from it or fetching it."""
+    version = s3_call(root / MANIFEST, "head_object")["ETag"] if is_remote(root) else None
     previous = read_manifest(root)
-    manifest = manifest.model_copy(update={"snapshot": previous.snapshot + 1})
-    publish(root, manifest)
-    for folder in (root / SNAPSHOTS).iterdir():
-        if folder.name not in previous.folders + manifest.folders:
-            shutil.rmtree(folder, ignore_errors=True)
-    shutil.rmtree(root / TRAINING, ignore_errors=True)  # its pairs and checkpoints are of the last snapshot
+    if previous.snapshot != manifest.snapshot:  # on S3, a stalled writer can lose its lock
+        raise StoreError(f"Another writer has changed {root}, so this change was not published. Run it again.")
+    retired = [name for name in previous.folders if keep_previous and name not in manifest.folders]
+    manifest = manifest.model_copy(update={"snapshot": previous.snapshot + 1, "retired": retired})
+    if version:
+        s3_call(root / MANIFEST, "put_object", Body=manifest.model_dump_json(indent=2).encode(), IfMatch=version)
+    else:
+        publish(root, manifest)
+    sweep(root, manifest)
+    remove_tree(root / TRAINING)  # its pairs and checkpoints are of the last snapshot
     return manifest
 
 
-def sync(path: Path) -> None:
-    """Flush a file or a folder's entries to the disk."""
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+def sweep(root: Path, manifest: Manifest) -> None:
+    """Remove older snapshots, and what failed writers left."""
+    for folder in (root / SNAPSHOTS).glob("*"):
+        if folder.name not in manifest.folders + manifest.retired:
+            remove_tree(folder)

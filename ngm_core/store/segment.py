@@ -1,5 +1,8 @@
 """A segment is a folder of memory-mapped arrays. A delta segment continues its base's row numbers."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -7,13 +10,12 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array, Ragged, Strings, find
-from .manifest import sync
+from ..locations import filling, local_copy
 
 
+@dataclass(frozen=True)
 class SegmentWriter:
-    def __init__(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        self.folder = folder
+    folder: Path
 
     def save(self, **values: Array | Ragged | Strings) -> None:
         for name, value in values.items():
@@ -24,20 +26,27 @@ class SegmentWriter:
             else:
                 np.save(self.folder / f"{name}.npy", value, allow_pickle=False)
 
-    def matrix(self, name: str, shape: tuple[int, int], dtype: Any) -> Array:
-        """A matrix on disk, to be filled piece by piece."""
-        return np.lib.format.open_memmap(self.folder / f"{name}.npy", "w+", dtype, shape)
+    def matrix(self, name: str, shape: tuple[int, ...], dtype: Any) -> Array:
+        """An array on disk, to be filled piece by piece."""
+        path = self.folder / f"{name}.npy"
+        mapped = np.lib.format.open_memmap(path, "w+", dtype, shape)
+        if hasattr(os, "posix_fallocate"):  # so that a full disk is an error now, and not a SIGBUS later
+            with path.open("r+b") as file:
+                os.posix_fallocate(file.fileno(), 0, path.stat().st_size)
+        return mapped
 
-    def close(self) -> None:
-        for path in [*self.folder.iterdir(), self.folder, self.folder.parent]:
-            sync(path)
+
+@contextmanager
+def new_segment(folder: Path) -> Iterator[SegmentWriter]:
+    with filling(folder) as local:
+        yield SegmentWriter(local)
 
 
 class Segment:
     """Maps every file at once, so that removing the folder cannot break an open reader."""
 
     def __init__(self, folder: Path) -> None:
-        self._arrays = {path.stem: np.asarray(np.load(path, mmap_mode="r")) for path in folder.iterdir()}
+        self._arrays = {path.stem: np.asarray(np.load(path, mmap_mode="r")) for path in local_copy(folder).iterdir()}
 
     def __contains__(self, name: str) -> bool:
         return name in self._arrays

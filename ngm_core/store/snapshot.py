@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array, rank_within
-from ..documents.sources import MANIFEST
-from ..errors import StoreError
+from ..arrays import Array, rank_within, run_starts
+from ..locations import SNAPSHOTS
 from ..models.onnx_models import start_session
-from .manifest import SNAPSHOTS, Manifest, read_manifest
+from .filters import matching_chunks
+from .manifest import Manifest
+from .neighbours import Neighbours
 from .segment import Appended, AppendedStrings, Column, Keys, Lists, Merged, Segment
 
 
@@ -50,6 +51,8 @@ class Snapshot:
         self.edge_chunks = self._column("edge_chunks")
         self.edge_heads = self._column("edge_heads")
         self.edge_texts = self._strings("edge_texts")
+        self.aliases = self._keys("alias_keys")  # of short forms
+        self.alias_nodes = self._column("alias_nodes")  # the name that each stands for
         self.trigrams = self._keys("trigram_keys")
         self.trigram_nodes = self._lists("trigram_nodes")
 
@@ -59,10 +62,13 @@ class Snapshot:
             parts = [Segment(root / SNAPSHOTS / name)["vectors"] for name in manifest.gine.vectors]
             self.gine_vectors = _joined(parts) if parts else None
 
+        self.neighbours = Neighbours(self.segments[0]["neighbours"]) if "neighbours" in self.segments[0] else None
+        self.scorers = Segment(root / SNAPSHOTS / manifest.scorers) if manifest.scorers else None
         self.live: Array | None = None
         if len(dead := self.segments[-1]["tombstones"]):
             self.live = np.ones(len(self.lengths), bool)
             self.live[dead] = False
+        self._whole = View(self, self.live)
         self._view = lru_cache(maxsize=32)(self._filtered)
 
     @cached_property
@@ -70,16 +76,14 @@ class Snapshot:
         """The trained model, as an ONNX Runtime session."""
         return start_session(self._network.tobytes())
 
-    def view(self, where: dict[str, Any] | None = None) -> "View":
-        return self._view(json.dumps(where, sort_keys=True, default=_listed)) if where else View(self, self.live)
+    def view(self, *filters: dict[str, Any] | None) -> "View":
+        """The chunks that pass every filter."""
+        given = [where for where in filters if where]
+        return self._view(json.dumps(given, sort_keys=True, default=_listed)) if given else self._whole
 
-    def _filtered(self, where: str) -> "View":
-        from .filters import matching_chunks
-
-        allowed = matching_chunks(
-            [segment["facets"] for segment in self.segments], json.loads(where), len(self.lengths)
-        )
-        return View(self, allowed if self.live is None else allowed & self.live, filtered=True)
+    def _filtered(self, filters: str) -> "View":
+        masks = [matching_chunks(self.segments, where, len(self.lengths)) for where in json.loads(filters)]
+        return View(self, np.logical_and.reduce(masks if self.live is None else [*masks, self.live]))
 
     def _column(self, name: str) -> Column:
         return _joined([segment[name] for segment in self.segments])
@@ -99,53 +103,47 @@ class Snapshot:
 class View:
     """The chunks that one question may see. Every way to reach a chunk goes through here."""
 
-    def __init__(self, snapshot: Snapshot, allowed: Array | None, filtered: bool = False) -> None:
+    def __init__(self, snapshot: Snapshot, allowed: Array | None) -> None:
         self.snapshot = snapshot
         self.allowed = allowed
-        self.is_empty = filtered and allowed is not None and not allowed.any()
-        self._filtered = filtered
+        self.size = len(snapshot.lengths) if allowed is None else int(np.count_nonzero(allowed))
+        self.is_empty = not self.size
+
+    @cached_property
+    def chunks(self) -> Array:
+        return np.arange(self.size) if self.allowed is None else self.allowed.nonzero()[0]
+
+    @cached_property
+    def openings(self) -> Array:
+        """The first visible chunk of each document."""
+        return self.chunks[run_starts(self.snapshot.doc_keys[self.chunks])]
+
+    def document(self, key: int) -> Array:
+        """A document's chunks, in order."""
+        found, first = [], 0
+        for keys in (segment["doc_keys"] for segment in self.snapshot.segments):
+            found.append(first + np.arange(keys.searchsorted(key), keys.searchsorted(key, "right")))
+            first += len(keys)
+        chunks = np.concatenate(found)
+        return chunks if self.allowed is None else chunks[self.allowed[chunks]]
 
     def postings(self, lists: Lists, rows: Array, limit: int | Array) -> tuple[Array, ...]:
-        """`lists.gather` for lists whose first column is a chunk."""
+        """`lists.gather` for lists whose first column is a chunk. The filter applies before the limit."""
         if self.allowed is None:
             return lists.gather(rows, limit)
-        # A filter may exclude all of a list's head, so it applies before the limit. Tombstones are too few for that.
-        columns = lists.gather(rows, None if self._filtered else 2 * limit + 64)
-        kept = self.allowed[columns[1]].nonzero()[0]
-        if self._filtered:
-            owner = columns[0][kept]
-            kept = kept[rank_within(owner) < np.broadcast_to(limit, len(rows))[owner]]
-        return tuple(column[kept] for column in columns)
-
-
-class Published:
-    """Follows an index's manifest, so that each question sees the latest snapshot, and only that one."""
-
-    def __init__(self, root: Path) -> None:
-        self.root = root
-        self._state: tuple[object, Manifest, Snapshot | None] | None = None
-
-    def latest(self) -> tuple[Manifest, Snapshot | None]:
-        """An index with no chunks has no snapshot."""
+        limits, lengths = np.broadcast_to(limit, len(rows)), lists.lengths(rows)
+        depth = limits * (2 * len(self.allowed) // max(self.size, 1)) + 16
         while True:
-            stamp, state = self._stamp(), self._state
-            if state and state[0] == stamp:
-                return state[1:]
-            manifest = read_manifest(self.root)
-            try:
-                self._state = stamp, manifest, Snapshot(self.root, manifest) if manifest.segments else None
-            except (OSError, KeyError, ValueError, EOFError) as error:
-                if stamp == self._stamp():  # else a writer has just cleaned up, and there is a newer one
-                    raise StoreError(
-                        f"The snapshot in {self.root} is damaged ({error}). Restore it, or index into a new folder."
-                    ) from None
-
-    def _stamp(self) -> object:
-        try:
-            status = (self.root / MANIFEST).stat()
-        except OSError:
-            return None
-        return status.st_ino, status.st_mtime_ns, status.st_size
+            columns = lists.gather(rows, depth)
+            kept = self.allowed[columns[1]].nonzero()[0]
+            owner = columns[0][kept]
+            short = (np.bincount(owner, minlength=len(rows)) < limits) & (depth < lengths)
+            if not short.any():
+                break
+            depth = np.where(short, lengths, depth)
+        in_delta = columns[1][kept] >= len(self.snapshot.segments[0]["lengths"])  # each segment has the whole limit
+        kept = kept[rank_within(2 * owner + in_delta) < limits[owner]]
+        return tuple(column[kept] for column in columns)
 
 
 def _joined(parts: list[Array]) -> Column:

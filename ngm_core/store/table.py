@@ -1,9 +1,12 @@
 """The LanceDB table of chunks. Workers write fragments; the one writer commits them."""
 
 import json
+import os
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 from uuid import uuid4
 
 import lance
@@ -12,8 +15,10 @@ import pyarrow as pa
 from lance.fragment import FragmentMetadata, write_fragments
 
 from ..arrays import Array
+from ..locations import is_remote, remove_tree, write_whole
 
 RETRY = -1  # the digest of a chunk that the next run should make again
+_SMALL_FRAGMENT = 256  # rows
 _TEXT = pa.large_string()
 _MENTION = pa.struct(
     {"name": pa.string(), "sentence": pa.int32(), "role": pa.int8(), "type": pa.string(), "description": pa.string()}
@@ -24,6 +29,7 @@ CHUNKS = pa.schema(
         "doc_id": _TEXT,
         "doc_key": pa.int64(),  # hash of doc_id
         "digest": pa.int64(),  # of the document, and of the settings that chunked and extracted it
+        "origin": pa.int64(),  # hash of the source, for a record that has no id of its own; else 0
         "ordinal": pa.int32(),
         "title": _TEXT,
         "source": _TEXT,
@@ -43,7 +49,7 @@ CHUNKS = pa.schema(
 
 
 def vector_column(vectors: Array) -> pa.Array:
-    return pa.FixedSizeListArray.from_arrays(pa.array(vectors.ravel(), pa.float32()), vectors.shape[1])
+    return pa.FixedSizeListArray.from_arrays(pa.array(vectors.ravel()), vectors.shape[1])
 
 
 def vector_matrix(column: pa.ChunkedArray) -> Array:
@@ -62,27 +68,34 @@ class ChunkTable:
         table = cls(root / "lance" / f"{name}.lance", version)
         if not any(table.path.glob("_versions/*.manifest")):
             schema = CHUNKS.append(pa.field("vector", pa.list_(pa.float32(), dimension)))
-            lance.write_dataset(schema.empty_table(), table.path)
+            lance.write_dataset(schema.empty_table(), str(table.path), **table._options)
         return table
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ChunkTable, (self.path, self.version)
+
+    @cached_property
     def dataset(self) -> lance.LanceDataset:
-        return lance.dataset(self.path, version=self.version)
+        return lance.dataset(str(self.path), version=self.version, **self._options)
 
     def integers(self, *columns: str) -> list[Array]:
         """Whole columns, in row order."""
-        table = self.dataset().to_table(columns=list(columns))
+        table = self.dataset.to_table(columns=list(columns))
         return [table[column].to_numpy() for column in columns]
 
+    def sources(self) -> tuple[Array, Array, list[str]]:
+        """Each chunk's document key and source number, and the sources."""
+        table = self.dataset.to_table(columns=["doc_key", "source"])
+        encoded = table["source"].combine_chunks().dictionary_encode()
+        return table["doc_key"].to_numpy(), encoded.indices.to_numpy(), encoded.dictionary.to_pylist()
+
     def take(self, rows: Array, columns: list[str] | None = None) -> pa.Table:
-        return self.dataset().take(pa.array(rows), columns)
+        return self.dataset.take(pa.array(rows), columns)
 
     def write(self, chunks: pa.Table) -> list[str]:
         """Write a fragment, and leave a marker so that a rerun finds it even if this run is killed."""
-        fragments = [json.dumps(each.to_json()) for each in write_fragments(chunks, self.path)]
-        self._markers.mkdir(exist_ok=True)
-        draft = self._markers / uuid4().hex
-        draft.write_text(json.dumps(fragments))
-        draft.replace(draft.with_suffix(".json"))
+        fragments = [json.dumps(each.to_json()) for each in write_fragments(chunks, self.dataset, **self._options)]
+        write_whole(self._markers / f"{uuid4().hex}.json", json.dumps(fragments).encode())
         return fragments
 
     def with_unfinished_work(self) -> "ChunkTable":
@@ -92,28 +105,38 @@ class ChunkTable:
 
     def commit(self, fragments: list[str], dropped: Array) -> "ChunkTable":
         """A new version: this one, without the documents whose keys are `dropped`, with the fragments."""
-        dataset = self.dataset()
-        if dataset.latest_version != self.version:
-            dataset.restore()
-        dataset = lance.dataset(self.path)
+        if self.dataset.latest_version != self.version:
+            self._fresh().restore()
+        dataset = lance.dataset(str(self.path), **self._options)
         if len(dropped):
             dataset.delete(f"doc_key IN ({','.join(map(str, dropped.astype(np.int64).tolist()))})")
         if fragments:
             append = lance.LanceOperation.Append([FragmentMetadata.from_json(each) for each in fragments])
-            dataset = lance.LanceDataset.commit(self.path, append, read_version=dataset.version)
+            dataset = lance.LanceDataset.commit(str(self.path), append, read_version=dataset.version, **self._options)
         return ChunkTable(self.path, dataset.version)
 
     def compact(self) -> "ChunkTable":
-        """A new version in few files, which hold no deleted row."""
-        dataset = self.dataset()
-        dataset.optimize.compact_files(target_rows_per_fragment=65_536, materialize_deletions_threshold=0.0)
+        """A new version without deleted rows or tiny files. Call it on the latest."""
+        dataset = self._fresh()
+        dataset.optimize.compact_files(target_rows_per_fragment=_SMALL_FRAGMENT, materialize_deletions_threshold=0.0)
         return ChunkTable(self.path, dataset.latest_version)
 
     def drop_history(self) -> None:
         """Once this version is published. Searches never read the table, so no reader needs an older one."""
-        for marker in self._markers.glob("*"):
-            marker.unlink()
-        self.dataset().cleanup_old_versions(older_than=timedelta(0), delete_unverified=True)
+        for other in self.path.parent.glob("*"):  # the markers, and the tables of earlier embedders
+            if other.name != self.path.name:
+                remove_tree(other)
+        self.dataset.cleanup_old_versions(older_than=timedelta(0), delete_unverified=True)
+
+    def _fresh(self) -> lance.LanceDataset:
+        """One that may be changed in place."""
+        return ChunkTable(self.path, self.version).dataset
+
+    @property
+    def _options(self) -> dict[str, Any]:
+        """Lance reads the usual AWS variables itself, but wants leave to use a plain-HTTP endpoint."""
+        plain = is_remote(self.path) and os.environ.get("AWS_ENDPOINT_URL", "").startswith("http://")
+        return {"storage_options": {"allow_http": "true"}} if plain else {}
 
     @property
     def _markers(self) -> Path:

@@ -1,0 +1,120 @@
+"""Files that hold many documents: JSON, CSV, spreadsheets and Parquet."""
+
+import csv
+import io
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import regex
+
+from ..config import DocumentSettings
+from ..errors import InputError
+from .decoding import decode
+from .document import Document, Section, column
+from .sources import Part
+from .tables import flattened, grid_documents, record_documents, table_documents
+
+Documents = Iterator[tuple[int, Document]]
+_EXCEL_HINT = regex.compile(r'"?sep=.[ \t",;]*(?=[\r\n])')
+_SNIFFED = 20_000  # characters
+
+
+def check_unpacked(size: int, part: Part, settings: DocumentSettings) -> None:
+    if size > settings.max_unpacked_mb << 20:
+        raise InputError(
+            f"{part.path}: unpacks to over {settings.max_unpacked_mb} MB. Split it, or raise documents.max_unpacked_mb."
+        )
+
+
+def json_lines(text: str, place: Callable[[int], str]) -> Iterator[tuple[int, Any]]:
+    """Each line's number and value. `place` names a line for a message."""
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")  # U+2028 is legal inside a JSON string
+    for number, line in enumerate(lines, 1):
+        try:
+            if line := line.strip().strip("\ufeff\x1a"):
+                yield number, json.loads(line, strict=False)
+        except (ValueError, RecursionError) as error:
+            cause = f"{error.msg}, column {error.colno}" if isinstance(error, json.JSONDecodeError) else error
+            raise InputError(f"{place(number)}: not valid JSON ({cause}). Fix or remove that line.") from None
+
+
+def read_json_lines(data: bytes, part: Part, settings: DocumentSettings) -> Documents:
+    return record_documents(json_lines(decode(data), part.place), part, settings)
+
+
+def read_json(data: bytes, part: Part, settings: DocumentSettings) -> Documents:
+    """A list of records, alone or under one key; one record; or anything else, as one document of its values."""
+    text = decode(data)
+    try:
+        value = json.loads(text.strip("\x1a \t\r\n") or "[]", strict=False)
+    except json.JSONDecodeError as error:
+        if error.msg != "Extra data":
+            raise
+        return read_json_lines(data, part, settings)
+    if isinstance(value, dict) and column(value, settings.text_column or "text"):
+        value = [value]
+    elif isinstance(value, dict):
+        lists = [inner for inner in value.values() if _is_table(inner)]
+        if len(lists) == 1 and (len(value) == 1 or column(lists[0][0], settings.text_column or "text")):
+            value = lists[0]
+    if _is_table(value):
+        return table_documents(list(enumerate(value, 1)), part, settings)
+    text = "\n\n".join(f"{label}: {each}" if label else each for label, each in flattened(value))
+    return iter([(0, Document(str(part.path), text.encode(errors="replace").decode(), source=str(part.path)))])
+
+
+def read_csv(data: bytes, part: Part, settings: DocumentSettings) -> Documents:
+    from clevercsv import Sniffer
+
+    text = decode(data).rstrip("\x1a")
+    text = text[hint.end() :] if (hint := _EXCEL_HINT.match(text)) else text
+    dialect = Sniffer().sniff(text[:_SNIFFED], delimiters=",;\t|") if text.strip() else None
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
+    delimiter = (dialect and dialect.delimiter) or "\t"  # a file of one column has none
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    grid = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
+    return grid_documents(grid, part, settings)
+
+
+def read_sheets(data: bytes, part: Part, settings: DocumentSettings) -> Documents:
+    """A row's page is its sheet's number, and its heading the sheet's name."""
+    from python_calamine import CalamineWorkbook
+
+    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    for number, name in enumerate(book.sheet_names, 1):
+        rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        grid = [(line, list(map(_cell, row))) for line, row in enumerate(rows, 1)]
+        for line, row in grid_documents(grid, part, settings):
+            yield line, replace(row, id=row.id + f"-{number}" * row.anonymous, sections=[Section(0, name, number)])
+
+
+def read_parquet(_: bytes, part: Part, settings: DocumentSettings) -> Documents:
+    """Row groups are shared evenly among the file's parts."""
+    from pyarrow.parquet import ParquetFile
+
+    size, first = part.path.stat().st_size, 1
+    with part.path.open("rb") as stream:
+        file = ParquetFile(stream)
+        for group in range(file.num_row_groups):
+            about = file.metadata.row_group(group)
+            if part.start <= group * size // file.num_row_groups < part.end:
+                check_unpacked(about.total_byte_size, part, settings)
+                table = file.read_row_group(group)
+                vectors = column(table.column_names, settings.vector_column) if settings.vector_column else None
+                records = table.drop_columns([vectors] if vectors else []).to_pylist()
+                for record, vector in zip(records, table[vectors].to_numpy() if vectors else (), strict=False):
+                    record[vectors] = vector
+                yield from table_documents(list(enumerate(records, first)), part, settings)
+            first += about.num_rows
+
+
+def _is_table(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(item, dict) for item in value)
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, float):
+        return int(value) if value.is_integer() else float(f"{value:.15g}")  # as the spreadsheet shows it
+    return value.strip() if isinstance(value, str) else value

@@ -1,0 +1,31 @@
+"""Short forms of names: "IBM", "J. T. Doe". An alias is a link between two nodes, which stay apart. It is derived
+afresh with the graph, so it goes when the documents behind it go."""
+
+import numpy as np
+import regex
+
+from ..arrays import Array, run_starts
+from ..words import name_key
+
+_CAPITALISED = regex.compile(r"\p{Lu}[\p{L}'’]*")
+is_short_form = regex.compile(r"\p{Lu}{2,6}|(?:\p{Lu}(?:\. ?| )){1,4}\p{Lu}\p{Ll}[\p{L}'’]*").fullmatch
+
+
+def short_keys(name: str) -> tuple[int, int]:
+    """The keys of a name's acronym and of its form with initials, or zeros."""
+    parts = _CAPITALISED.findall(name) if " " in name else []
+    if not 2 <= len(parts) <= 6 or is_short_form(name):
+        return 0, 0
+    letters = [part[0] for part in parts]
+    return name_key("".join(letters)), name_key(" ".join([*letters[:-1], parts[-1]]))
+
+
+def choose_aliases(keys: Array, nodes: Array, beside: Array) -> tuple[Array, Array]:
+    """Sorted short keys, and the one name that each stands for. Where several names share a short form, it goes to
+    the only one that stands `beside` it somewhere, or to none."""
+    order = np.lexsort((~beside, keys))
+    keys, nodes, beside = keys[order], nodes[order], beside[order]
+    first = run_starts(keys)
+    has_rival = np.append(~first[1:] & (beside[1:] == beside[:-1]), False)[: len(keys)]
+    chosen = first & ~has_rival & (keys != 0)
+    return keys[chosen], nodes[chosen]
