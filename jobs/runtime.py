@@ -26,6 +26,8 @@ _PRIVATE = {
 _TUNING = {
     "RAY_worker_niceness": "0",  # at Ray's 15, one busy program beside it makes a job ten times slower
     "RAY_BACKEND_LOG_LEVEL": "fatal",  # Ray Data logs a harmless "error" for every actor pool
+    "RAY_SERVE_THROUGHPUT_OPTIMIZED": "1",  # fewer threads and log lines for each request
+    "RAY_SERVE_ENABLE_DIRECT_INGRESS": "0",  # the last would open a second HTTP port
 }
 
 

@@ -1,5 +1,6 @@
 """Runs the Ray Serve application until it is told to stop."""
 
+import contextlib
 import logging
 import signal
 import socket
@@ -8,25 +9,24 @@ from collections.abc import Callable
 
 from ngm_core import Index, NgmError, Settings
 from ngm_core.presets import resolve_presets
+from serve_app.access import collection_paths, keys_of
 from serve_app.guard import is_loopback
 
 from .runtime import cluster_address, ray_session
 
 APPLICATION = "ngm"
+_DRAIN_SECONDS = 25  # Kubernetes waits 30
 
 
-def run_server(indexes: list[Index], settings: Settings, host: str, port: int, on_ready: Callable[[], None]) -> None:
+def run_server(indexes: list[str], settings: Settings, host: str, port: int, on_ready: Callable[[], None]) -> None:
     """Blocks until SIGINT or SIGTERM, then lets running requests finish."""
-    collections = {index.path.stem: str(index.path) for index in indexes}
-    if len(collections) < len(indexes):
-        raise NgmError("Two indexes have the same name, so they cannot be told apart as collections. Rename one.")
-    if not settings.api_key and not is_loopback(host):
+    paths = [str(Index.open(path, settings).path) for path in collection_paths(indexes).values()]
+    if not keys_of(settings) and not is_loopback(host):
         raise NgmError(f"Serving on {host} opens the index to other machines. Set NGM_API_KEY, or use 127.0.0.1.")
     resolve_presets(settings)
     if not cluster_address():
         _check_port(host, port)
-    with ray_session():
-        import ray
+    with contextlib.suppress(KeyboardInterrupt), ray_session():
         from ray import serve
 
         from serve_app.application import compose
@@ -34,16 +34,18 @@ def run_server(indexes: list[Index], settings: Settings, host: str, port: int, o
         logging.getLogger("ray.serve").addFilter(lambda record: record.levelno >= logging.WARNING)
         quiet = {"log_level": "ERROR", "enable_access_log": False}
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # after ray.init, which sets its own
+        ingress = None
         try:
             serve.start(http_options={"host": host, "port": port}, logging_config=quiet)
-            serve.run(
-                compose(collections, settings, "GPU" in ray.cluster_resources()), name=APPLICATION, logging_config=quiet
-            )
+            ingress = serve.run(compose(paths, settings), name=APPLICATION, logging_config=quiet)
             on_ready()
             threading.Event().wait()
-        except KeyboardInterrupt:
-            pass
+        except RuntimeError as error:
+            raise NgmError(f"The server did not start: {str(error).strip().rpartition(chr(10))[2]}") from None
         finally:
+            with contextlib.suppress(TimeoutError):
+                if ingress:
+                    ingress.drain.remote().result(timeout_s=_DRAIN_SECONDS)
             serve.delete(APPLICATION)  # on a shared cluster, other applications stay
 
 

@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from typing import Any
 
 import numpy as np
 
@@ -24,6 +25,11 @@ def read_document(view: View | None, doc_id: str) -> StoredDocument:
     gaps = (record["start"] - end for record, end in zip(records, ends, strict=False))
     text = "".join(("\n\n" * (gap > 1)).ljust(gap) + each["text"] for gap, each in zip(gaps, records, strict=True))
     return StoredDocument(doc_id, records[0]["title"], records[0]["source"], records[0]["metadata"], text)
+
+
+def counts(view: View | None) -> dict[str, Any]:
+    snapshot = view.snapshot.manifest.snapshot if view else None
+    return {"documents": len(view.openings) if view else 0, "chunks": view.size if view else 0, "snapshot": snapshot}
 
 
 def list_documents(view: View | None, offset: int, limit: int) -> list[DocumentEntry]:

@@ -22,7 +22,7 @@ ModelName = Annotated[str, AfterValidator(lambda name: str(Path(name).resolve())
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, hide_input_in_errors=True)
 
 
 class EmbedderSettings(Section):
@@ -90,6 +90,10 @@ class MatchSettings(Section):
     validation_depth: int = Field(20, ge=1)
     min_subquery_quality: float = Field(0.05, ge=0)
 
+    @property
+    def is_slow(self) -> bool:
+        return self.rerank
+
     @model_validator(mode="after")
     def _some_signal(self) -> Self:
         if self.direct_weight == self.text_weight == self.graph_weight == 0:
@@ -145,6 +149,41 @@ class TrainingSettings(Section):
     checkpoint_steps: int = Field(200, ge=1)
 
 
+class DeploymentSettings(Section):
+    """Unset fields suit the cluster's size."""
+
+    min_replicas: int = Field(1, ge=1)
+    max_replicas: int | None = Field(None, ge=1)
+    cpus: float | None = Field(None, ge=0)
+    gpus: float | None = Field(None, ge=0)
+    batch_size: int | None = Field(None, ge=1)  # requests that one replica takes on at once
+    max_queued: int = Field(256, ge=1)
+
+
+class ServingSettings(Section):
+    matcher: DeploymentSettings = DeploymentSettings()
+    selector: DeploymentSettings = DeploymentSettings()
+    generator: DeploymentSettings = DeploymentSettings()
+    upscale_seconds: float = Field(10, ge=0)
+    downscale_seconds: float = Field(300, ge=0)
+    search_timeout_seconds: float = Field(30, gt=0)
+    answer_timeout_seconds: float = Field(600, gt=0)  # the first answer may wait for a model's download
+    max_upload_mb: int = Field(100, ge=1)
+
+
+class KeySettings(Section):
+    key: SecretStr = Field(min_length=1)
+    read_only: bool = False
+    collections: list[str] | None = None  # unset means all
+    where: dict[str, Any] | None = Field(None, min_length=1)
+
+    @model_validator(mode="after")
+    def _can_label_its_documents(self) -> Self:
+        if not self.read_only and any(isinstance(each, dict | list) for each in (self.where or {}).values()):
+            raise ValueError("a key that writes needs one plain value for each field of `where`; or set read_only")
+        return self
+
+
 class PresetSettings(Section):
     """A preset's changes to the `matching` and `coverage` sections, and what its reader is shown."""
 
@@ -165,7 +204,9 @@ class Settings(Section):
     coverage: CoverageSettings = CoverageSettings()
     llm: LLMSettings = LLMSettings()
     presets: dict[str, PresetSettings] = {}
-    api_key: SecretStr | None = None
+    serving: ServingSettings = ServingSettings()
+    api_key: SecretStr | None = None  # the server's, with every right
+    keys: list[KeySettings] = []
 
 
 def load_settings(file: str | Path | None = None, **overrides: Any) -> Settings:

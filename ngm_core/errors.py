@@ -22,6 +22,10 @@ class StoreError(NgmError):
     """An index that is missing, busy or unfit for the request."""
 
 
+class BusyError(StoreError):
+    """Trying again later may work."""
+
+
 class ModelError(NgmError):
     """A model that cannot be loaded or reached."""
 

@@ -26,7 +26,7 @@ T = TypeVar("T")
 @dataclass(frozen=True)
 class Pipeline:
     presets: dict[str, Preset]
-    plan: Callable[[str, MatchSettings], Awaitable[Plan]]
+    plan: Callable[[Request, MatchSettings], Awaitable[Plan]]
     match: Callable[[Request, Plan, MatchSettings], Awaitable[Evidence]]
     select: Callable[[Evidence, Request, CoverageSettings], Awaitable[Selection]]
     answer: Callable[[str, list[Passage], bool], Awaitable[Reply]]
@@ -41,8 +41,9 @@ class Pipeline:
 
     async def search(self, request: Request) -> SearchResult:
         preset, timings, plan = self.preset(request.preset), dict[str, float](), Plan()
-        if wants_llm(preset.matching):
-            plan = await _timed(timings, "plan", self.plan(request.query, preset.matching))
+        if request.history or wants_llm(preset.matching):
+            plan = await _timed(timings, "plan", self.plan(request, preset.matching))
+            request = request.model_copy(update={"query": plan.question, "history": []})
         evidence = await _timed(timings, "match", self.match(request, plan, preset.matching))
         selection = await _timed(timings, "select", self.select(evidence, request, preset.coverage))
         return SearchResult(

@@ -12,7 +12,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (manage.index, query.search, query.ask, query.serve, manage.train):
+for command in (manage.index, query.search, query.ask, query.serve, query.mcp, manage.train):
     app.command()(command)
 for upkeep in (manage.info, manage.delete, manage.compact, manage.embed, manage.export):
     app.command()(upkeep)

@@ -98,8 +98,8 @@ def _without_fold(index: Index, fold: int) -> Index:
 
 
 def _retrieval_scores(question: Labelled, passages: list[Passage], ks: Sequence[int]) -> dict[str, float]:
-    """A gold document counts as found when one of the passages comes from it, or is a `copy_of` it. Every selector is greedy, so the
-    first k passages of a longer result are those that a search for k gives."""
+    """A gold document counts as found when one of the passages comes from it, or from a `copy_of` it. Every selector
+    is greedy, so the first k passages of a longer result are those that a search for k gives."""
     scores: dict[str, float] = {}
     found = [passage.metadata.get("copy_of", passage.doc_id) for passage in passages]
     texts = {k: " ".join(f"{passage.title} {passage.text}" for passage in passages[:k]) for k in ks}

@@ -11,6 +11,7 @@ from ..errors import InputError, ModelError
 from ..matching.question import Plan
 from ..models.llm import LLM, OnText, load_llm, without_reasoning
 from ..records import Citation, Passage, Usage
+from ..request import Request
 from .citations import cite
 from .context import build_context
 from .planning import make_plan
@@ -39,8 +40,8 @@ class Generator:
     async def _loaded(self) -> LLM:
         return self._llm or await asyncio.to_thread(self.load)
 
-    async def plan(self, question: str, settings: MatchSettings) -> Plan:
-        return await make_plan(await self._loaded() if self._settings.capable else None, question, settings)
+    async def plan(self, request: Request, settings: MatchSettings) -> Plan:
+        return await make_plan(await self._loaded() if self._settings.capable else None, request, settings)
 
     async def stream(self, question: str, passages: list[Passage], of_graph: bool) -> AsyncGenerator[str | Reply]:
         """Pieces of the answer as they are written, then the reply, whose text has its markers checked."""

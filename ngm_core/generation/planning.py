@@ -1,4 +1,4 @@
-"""What an LLM makes of a question before the search: its graph, or sub-queries."""
+"""What an LLM makes of a question before the search: its standalone form, its graph, or sub-queries."""
 
 from ..config import MatchSettings
 from ..errors import ModelError
@@ -6,9 +6,12 @@ from ..graph.triples import Graph, graph_prompt
 from ..matching.question import MAX_NODES, Plan, QueryEdge, QueryGraph, QueryNode
 from ..models.llm import LLM
 from ..models.structured import Shape, ask_for
+from ..request import Request
 from ..words import name_key
+from .follow_ups import standalone
 
 _GRAPH_TOKENS = 512
+_TURNS, _TURN_CHARACTERS = 6, 600
 _TOKENS_PER_SUBQUERY = 40
 
 
@@ -16,12 +19,21 @@ class Subqueries(Shape):
     subqueries: list[str]
 
 
+class Standalone(Shape):
+    question: str
+
+
 def wants_llm(settings: MatchSettings) -> bool:
     return settings.query_graph == "llm" or settings.demands == "subqueries"
 
 
-async def make_plan(llm: LLM | None, question: str, settings: MatchSettings) -> Plan:
-    graph, subqueries, notes = None, [], []
+async def make_plan(llm: LLM | None, request: Request, settings: MatchSettings) -> Plan:
+    question, graph, subqueries, notes = standalone(request.query, request.history), None, [], []
+    if request.history and llm:
+        try:
+            question = await _rewritten(llm, request)
+        except ModelError as error:
+            notes.append(f"The history was read by rules. {error}")
     if settings.query_graph == "llm":
         try:
             graph = _query_graph(await ask_for(_needed(llm), Graph, graph_prompt(question, True), _GRAPH_TOKENS))
@@ -32,7 +44,18 @@ async def make_plan(llm: LLM | None, question: str, settings: MatchSettings) -> 
             subqueries = await _subqueries(_needed(llm), question, settings.subqueries_written)
         except ModelError as error:
             notes.append(f"The question's clauses stand in for sub-queries. {error}")
-    return Plan(graph, subqueries, notes)
+    return Plan(graph, subqueries, notes, question)
+
+
+async def _rewritten(llm: LLM, request: Request) -> str:
+    turns = "\n".join(f"{turn.role}: {turn.content[:_TURN_CHARACTERS]}" for turn in request.history[-_TURNS:])
+    prompt = (
+        "Rewrite the last question so that it can be understood without the conversation. Do not answer it. "
+        f'Reply with one JSON object: {{"question": "..."}}\n\n{turns}\n\nLast question: {request.query}'
+    )
+    if not (question := (await ask_for(llm, Standalone, prompt, _GRAPH_TOKENS)).question.strip()):
+        raise ModelError("The LLM wrote no question.")
+    return question
 
 
 def _needed(llm: LLM | None) -> LLM:

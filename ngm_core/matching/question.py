@@ -47,6 +47,7 @@ class Plan:
     graph: QueryGraph | None = None
     subqueries: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    question: str = ""  # a follow-up, made to stand alone
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from uuid import uuid4
 
 from filelock import FileLock, Timeout
 
-from ..errors import StoreError
+from ..errors import BusyError
 from ..locations import is_remote, s3_call
 
 LEASE_SECONDS = 60
@@ -23,7 +23,7 @@ def write_lock(root: Path) -> Iterator[None]:
             yield
     except Timeout:
         expiry = f", or {LEASE_SECONDS} s after it was killed" * is_remote(root)
-        raise StoreError(f"Another process is writing to {root}. Try again when it has finished{expiry}.") from None
+        raise BusyError(f"Another process is writing to {root}. Try again when it has finished{expiry}.") from None
 
 
 @contextmanager
