@@ -15,8 +15,12 @@ $(INSTALLED): pyproject.toml constraints.txt
 demo: install
 	$(BIN)/python examples/demo.py
 
-test: lint
+# The S3 tests need seaweedfs, and the web page's need Chromium. Without them those tests are skipped.
+test: lint $(if $(shell command -v micromamba),.tools/bin/weed)
 	$(BIN)/pytest -q
+
+.tools/bin/weed:
+	micromamba create --quiet --yes --prefix $(CURDIR)/.tools --channel conda-forge seaweedfs
 
 # Not part of `make test`: it needs 4 GB of disk and a few minutes.
 test-vllm: .venv-vllm/installed

@@ -62,24 +62,30 @@ def _join(address: str) -> None:
         raise NgmError(f"Cannot join the Ray cluster at {address}: {cause} Check RAY_ADDRESS, or unset it.") from None
 
 
-def _start(home: Path) -> None:
-    """Ray asks three clouds' metadata addresses about the machine unless its home holds this file. So it gets a
-    home of its own, and the caches are pointed back at the user's."""
-    import ray
-
+def private_environment(home: Path) -> dict[str, str]:
+    """For a Ray on loopback. Ray asks three clouds' metadata addresses about the machine unless its home holds a
+    certain file. So it gets `home` for its own, and the caches and credentials are pointed back at the user's."""
     (home / "ray_bootstrap_config.yaml").write_text("{}")
     token = home / ".ray" / "auth_token"
     token.parent.mkdir(0o700)
     token.touch(0o600)
     token.write_text(secrets.token_hex(32))
+    if (aws := Path.home() / ".aws").is_dir():
+        (home / ".aws").symlink_to(aws)
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     caches = {
         "XDG_CACHE_HOME": str(user_cache_path()),
         "HF_HOME": os.environ.get("HF_HOME") or str(cache / "huggingface"),
         "PYTHONUSERBASE": site.getuserbase(),
     }
+    return _TUNING | dict(os.environ) | _PRIVATE | caches | {"HOME": str(home)}
+
+
+def _start(home: Path) -> None:
+    import ray
+
     ray._private.ray_constants.ENABLE_RAY_CLUSTER = False  # read at import, which may have come before this module
-    with _environment(_TUNING | dict(os.environ) | _PRIVATE | caches | {"HOME": str(home)}):
+    with _environment(private_environment(home)):
         ray.init("local", include_dashboard=False, logging_level=logging.ERROR, log_to_driver=False)
 
 

@@ -66,10 +66,11 @@ class ExtractionSettings(Section):
 
 
 class MatchSettings(Section):
-    pool: Literal["chains", "nodes", "bm25", "dense", "hybrid"] = "chains"
+    pool: Literal["chains", "overview", "nodes", "bm25", "dense", "hybrid"] = "chains"
     pool_size: int = Field(24, ge=1, le=1000)
     temperature: float = Field(0.02, gt=0)
-    rerank: bool = False
+    review: bool = False  # a cross-encoder reads the chains' best chunks
+    rerank: bool = False  # a cross-encoder alone orders the pool
     reranker: ModelName = DEFAULT_RERANKER
     query_graph: Literal["rules", "llm"] = "rules"
     # Unset weights are those fitted by `ngm train` or, before that, equal.
@@ -92,7 +93,7 @@ class MatchSettings(Section):
 
     @property
     def is_slow(self) -> bool:
-        return self.rerank
+        return self.rerank or self.review
 
     @model_validator(mode="after")
     def _some_signal(self) -> Self:
@@ -103,8 +104,8 @@ class MatchSettings(Section):
 
 class CoverageSettings(Section):
     method: Literal["facility", "sinkhorn", "top", "mmr", "dpp"] = "facility"
-    kernel_width: float = Field(0.03, gt=0)
-    clause_weight: float = Field(0.2, ge=0)
+    kernel_width: float = Field(0.01, gt=0)
+    clause_weight: float = Field(0.3, ge=0)
     prior_exponent: float = Field(1.0, ge=0)
     demand_exponent: float = Field(1.0, ge=0)
     epsilon: float = Field(0.01, ge=0.005)  # below that, exp(-cost / epsilon) can leave the range of a double
@@ -123,7 +124,10 @@ class LLMSettings(Section):
     tensor_parallel: int = Field(1, ge=1)
     vllm: dict[str, Any] = {}  # further arguments for vLLM's engine
     style: Literal["short", "long"] = "short"
-    context_tokens: int = Field(1500, ge=32)
+    context_tokens: int | None = Field(
+        None, ge=32
+    )  # unset: 80 a passage, at least 400; four times that for long answers
+    min_support: float = 3.4  # below it the answer is "Not in the documents."
     max_answer_tokens: int = Field(512, ge=1)
     timeout_seconds: float = Field(60, gt=0)
     retries: int = Field(3, ge=0)

@@ -9,7 +9,7 @@ from typing import ParamSpec, Self, TypeVar
 from .config import CoverageSettings, MatchSettings, Settings
 from .coverage.selector import Selection, select
 from .errors import InputError
-from .generation.generator import Generator, Reply
+from .generation.generator import Generator, Reply, Shown
 from .generation.planning import wants_llm
 from .matching.evidence import Evidence
 from .matching.matcher import Matcher
@@ -29,8 +29,8 @@ class Pipeline:
     plan: Callable[[Request, MatchSettings], Awaitable[Plan]]
     match: Callable[[Request, Plan, MatchSettings], Awaitable[Evidence]]
     select: Callable[[Evidence, Request, CoverageSettings], Awaitable[Selection]]
-    answer: Callable[[str, list[Passage], bool], Awaitable[Reply]]
-    answer_in_pieces: Callable[[str, list[Passage], bool], AsyncGenerator[str | Reply]]
+    answer: Callable[[str, list[Passage], Shown], Awaitable[Reply]]
+    answer_in_pieces: Callable[[str, list[Passage], Shown], AsyncGenerator[str | Reply]]
 
     @classmethod
     def in_process(cls, published: Published, settings: Settings, generator: Generator) -> Self:
@@ -52,6 +52,7 @@ class Pipeline:
             selection.passages,
             evidence.matches,
             evidence.demands,
+            evidence.broad,
             selection.coverage,
             plan.notes,
             evidence.snapshot,
@@ -69,8 +70,8 @@ class Pipeline:
             async for piece in pieces:
                 yield piece if isinstance(piece, str) else _joined(result, piece)
 
-    def _to_read(self, result: SearchResult) -> tuple[str, list[Passage], bool]:
-        return result.query, result.passages, self.preset(result.preset).context == "graph"
+    def _to_read(self, result: SearchResult) -> tuple[str, list[Passage], Shown]:
+        return result.query, result.passages, "overview" if result.broad else self.preset(result.preset).context
 
     def preset(self, name: str) -> Preset:
         if name not in self.presets:

@@ -11,6 +11,8 @@ _TOP = {"method": "top"}
 
 BUILT_IN = {
     "default": PresetSettings(),
+    "thorough": PresetSettings(matching={"review": True, "beam_width": 12, "min_chain_mass": 0.003, "pool_size": 40}),
+    "overview": PresetSettings(matching={"pool": "overview"}),
     "ngm": PresetSettings(matching={"pool": "nodes", "query_graph": "llm"}, coverage=_TOP, context="graph"),
     "georag": PresetSettings(
         matching={"pool": "dense", "pool_size": 200, "demands": "subqueries"}, coverage={"method": "sinkhorn"}

@@ -4,6 +4,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 
+def _brief(text: str) -> str:
+    return repr(text if len(text) <= 70 else text[:67] + "...")
+
+
+def _listed(items: list[Any]) -> str:
+    return "[" + "".join(f"\n  {item!r}," for item in items) + "\n" * bool(items) + "]"
+
+
 @dataclass(frozen=True, slots=True)
 class NodeMatch:
     """A name in the question, and a graph node that it matches. The signals lie in [0, 1]."""
@@ -64,6 +72,11 @@ class Passage:
     metadata: dict[str, Any]
     why: Why
 
+    def __repr__(self) -> str:
+        return (
+            f"Passage(doc_id={self.doc_id!r}, title={self.title!r}, score={self.score:.3f}, text={_brief(self.text)})"
+        )
+
 
 @dataclass(frozen=True, slots=True)
 class SearchResult:
@@ -74,10 +87,14 @@ class SearchResult:
     passages: list[Passage]
     matches: list[NodeMatch]
     demands: list[str]
+    broad: bool  # the question is about the corpus as a whole, and the demands are its themes
     coverage: float | None
     notes: list[str]  # where the preset could not do as it usually does
     snapshot: int
     timings_ms: dict[str, float]
+
+    def __repr__(self) -> str:
+        return f"SearchResult({_brief(self.query)}, passages={_listed(self.passages)})"
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,6 +121,12 @@ class Answer(SearchResult):
     text: str
     citations: list[Citation]
     usage: Usage
+
+    def __repr__(self) -> str:
+        return f"Answer({self.text!r}, citations={_listed(self.citations)})"
+
+    def __str__(self) -> str:
+        return self.text
 
 
 @dataclass(frozen=True, slots=True)

@@ -27,7 +27,8 @@ STOP_WORDS = frozenset(
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
 # A word of a spaced script, or one unspaced character together with the next: those are searched by bigrams.
 TOKEN = regex.compile(rf"(?|([[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]+)|(?=([{UNSPACED}]{{1,2}})).)", regex.V1)
-_STARTS_UNSPACED = regex.compile(f"[{UNSPACED}]").match
+UNSPACED_RUN = regex.compile(f"[{UNSPACED}]+")
+_STARTS_UNSPACED = UNSPACED_RUN.match
 _ACCENTS = regex.compile(r"[\u0300-\u036f]")
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 _MULTIPLIER = 0x9E3779B97F4A7C15

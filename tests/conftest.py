@@ -1,6 +1,7 @@
 import json
 import os
 import random
+import shutil
 import socket
 import subprocess
 import sys
@@ -94,6 +95,21 @@ def ngm(*arguments, cwd=None, **variables):
     return subprocess.run(command, capture_output=True, text=True, cwd=cwd, env=os.environ | variables, timeout=600)
 
 
+def program(*names):
+    """The path of a program that pip cannot install. CI must have it."""
+    tools = f"{Path(__file__).parents[1] / '.tools' / 'bin'}{os.pathsep}{os.environ['PATH']}"
+    found = next(filter(None, (shutil.which(name, path=tools) for name in names)), None)
+    return found or (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{names[0]} is not installed")
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+    return value
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as free:
         return free.getsockname()[1]
@@ -110,7 +126,7 @@ def serving(*arguments, cwd=None, **variables):
     ):
         try:
             deadline = time.monotonic() + 300
-            while not _healthy(client):
+            while not healthy(client):
                 assert server.poll() is None and time.monotonic() < deadline
                 time.sleep(0.3)
             yield server, client
@@ -118,7 +134,7 @@ def serving(*arguments, cwd=None, **variables):
             server.terminate()
 
 
-def _healthy(client):
+def healthy(client):
     try:
         return client.get("/healthz").status_code == 200
     except httpx.TransportError:

@@ -62,7 +62,7 @@ def test_small_changes_go_to_a_delta_and_show_at_once(towns_index, tmp_path):
 
 def arrays(index):
     (segment,) = index.info()["segments"]
-    return {path.name: path.read_bytes() for path in (index.path / "snapshots" / segment).iterdir()}
+    return {path.name: hash(path.read_bytes()) for path in (index.path / "snapshots" / segment).iterdir()}
 
 
 @pytest.mark.parametrize("step", ["Extracting", "Embedding", "Linking", "Assembling"])

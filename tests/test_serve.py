@@ -1,15 +1,23 @@
+import asyncio
 import json
 import shutil
+import subprocess
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import httpx
+import httpx2
+import mcp
+import openai
 import psutil
 import pytest
-from conftest import SMALL_READER, TWO_HOPS, events, ngm, serving
-from starlette.testclient import TestClient
+from conftest import NGM, SMALL_READER, TWO_HOPS, events, ngm, program, serving, wait_until
+from mcp.client.streamable_http import streamable_http_client
+from page_steps import use_the_page
 
 from ngm_core import Index
-from serve_app.http import make_app
 
+EIFFEL = "In which city was Gustave Eiffel born?"
 QUERY = {"query": TWO_HOPS, "collection": "bridges"}
 
 
@@ -33,6 +41,71 @@ class TestOnRayServe:
             started = psutil.Process(server.pid).children(recursive=True)
         assert server.returncode == 0
         assert [each for each in psutil.wait_procs(started, 30)[1] if each.status() != psutil.STATUS_ZOMBIE] == []
+
+    def test_batches_follow_ups_and_metrics(self, client):
+        reply = client.post(
+            "/v1/search/batch", json={"queries": [TWO_HOPS, EIFFEL] * 40, "k": 1, "collection": "bridges"}
+        )
+        assert [each["passages"][0]["doc_id"] for each in reply.json()["results"]] == ["clifton", "eiffel"] * 40
+        history = [
+            {"role": "user", "content": "Who built the Garabit viaduct?"},
+            {"role": "assistant", "content": "Gustave Eiffel"},
+        ]
+        follow_up = QUERY | {"query": "In which city was he born?", "history": history}
+        reply = client.post("/v1/ask", json=follow_up, headers={"X-Request-ID": "mine"})
+        assert (reply.json()["text"], reply.headers["x-request-id"]) == ("Dijon", "mine")
+        assert set(reply.json()["timings_ms"]) == {"plan", "match", "select", "generate"}
+        metrics = client.get("/metrics").text
+        assert all(each in metrics for each in ('stage="match"', 'ngm_queue{deployment="matcher"} 0', 'kind="prompt"'))
+
+    def test_uploads_take_turns(self, client):
+        def upload(number):
+            file = f"../../{number}.md", f"Wombat number {number} digs."
+            return client.post("/v1/files?collection=notes", files={"files": file}).json()["added"]
+
+        with ThreadPoolExecutor(3) as pool:
+            assert list(pool.map(upload, range(3))) == [1, 1, 1]
+        names = [f"upload:../../{number}.md" for number in range(3)]
+        assert client.delete("/v1/documents", params={"collection": "notes", "id": names}).json()["deleted"] == 3
+        assert "Wombat" not in client.post("/v1/search", json={"query": "digs", "collection": "notes"}).text
+
+    def test_the_openai_client(self, client):
+        chat = openai.OpenAI(
+            base_url=f"{client.base_url}/v1", api_key="sesame", http_client=httpx2.Client(trust_env=False)
+        )
+        assert [each.id for each in chat.models.list()] == ["bridges", "notes"]
+        asked = {
+            "model": "bridges",
+            "messages": [{"role": "system", "content": "Be brief."}, {"role": "user", "content": EIFFEL}],
+        }
+        whole = chat.chat.completions.create(**asked, temperature=0)
+        assert (whole.choices[0].message.content, whole.citations[-1]["doc_id"]) == ("Dijon", "eiffel")
+        *pieces, last = chat.chat.completions.create(**asked, stream=True, stream_options={"include_usage": True})
+        assert "".join(each.choices[0].delta.content or "" for each in pieces) == "Dijon"
+        assert (last.usage, pieces[-1].citations) == (whole.usage, whole.citations)
+        with pytest.raises(openai.NotFoundError, match="no collection"):
+            chat.chat.completions.create(**asked | {"model": "gpt"})
+
+    def test_mcp_over_http(self, client):
+        async def session():
+            http = httpx2.AsyncClient(headers={"Authorization": "Bearer sesame"}, trust_env=False, timeout=120)
+            async with http, mcp.Client(streamable_http_client(f"{client.base_url}/mcp", http_client=http)) as tools:
+                return await tools.call_tool("ask", {"query": EIFFEL, "collection": "bridges"})
+
+        assert asyncio.run(session()).structured_content["text"] == "Dijon"
+
+    def test_the_page_in_chromium(self, client, tmp_path):
+        use_the_page(program("chromium", "chromium-browser", "google-chrome"), str(client.base_url), tmp_path)
+
+    def test_schemathesis(self, client, tmp_path):
+        # A request that fits the schema may still name no collection or hold a blank question, and be refused.
+        options = "-n 12 --seed 1 --phases examples,coverage,fuzzing --exclude-checks positive_data_acceptance"
+        command = [NGM.with_name("schemathesis"), "run", f"{client.base_url}/openapi.json", *options.split()]
+        (tmp_path / "schemathesis.toml").write_text('[parameters]\n"query.collection" = "notes"\n')
+        done = subprocess.run(
+            [*command, "-H", "Authorization: Bearer sesame"], capture_output=True, text=True, cwd=tmp_path
+        )
+        assert done.returncode == 0, done.stdout
 
     def test_search_returns_what_the_command_prints(self, client, bridges):
         served = client.post("/v1/search", json=QUERY | {"k": 3, "where": {"year": {"gt": 1800}}}).json()
@@ -93,15 +166,50 @@ class TestOnRayServe:
         assert client.get("/healthz", headers=wrong).status_code == 200
 
 
-@pytest.mark.parametrize(
-    ("headers", "status"),
-    [
-        ({"Host": "localhost:8000", "Origin": "http://localhost:8000"}, 200),
-        ({"Host": "[::1]:8000"}, 200),
-        ({"Host": "localhost:8000", "Origin": "http://pages.example"}, 403),
-        ({"Host": "pages.example:8000", "Origin": "http://pages.example:8000"}, 403),
-    ],
-)
-def test_without_a_key_other_origins_are_refused(bridges, headers, status):
-    client = TestClient(make_app({"bridges": bridges.pipeline}, None))
-    assert client.post("/v1/search", json={"query": "bridge"}, headers=headers).status_code == status
+def test_faults(bridges, llm):
+    """A full queue, a caller who leaves, a time-out, a dead generator, and SIGTERM with a request running."""
+    go_on = threading.Event()
+    llm.reply = lambda _: go_on.wait(60) and "Dijon [1]"
+    variables = {
+        "NGM_LLM__BASE_URL": llm.url,
+        "NGM_LLM__MODEL": "m",
+        "NGM_SERVING__GENERATOR__BATCH_SIZE": "1",
+        "NGM_SERVING__GENERATOR__MAX_QUEUED": "1",
+        "NGM_SERVING__ANSWER_TIMEOUT_SECONDS": "8",
+    }
+    with serving("--index", bridges.path, **variables) as (server, client), ThreadPoolExecutor(4) as pool:
+
+        def ask(**options):
+            return client.post("/v1/ask", json={"query": EIFFEL, "stream": options.pop("stream", False)}, **options)
+
+        def queued(count):
+            return wait_until(lambda: f'ngm_queue{{deployment="generator"}} {count}' in client.get("/metrics").text, 7)
+
+        held = [pool.submit(ask)]
+        wait_until(lambda: llm.requests)
+        with pytest.raises(httpx.ReadTimeout):
+            ask(timeout=1)
+        queued(1)
+        assert not held[0].done()
+        held.append(pool.submit(ask))
+        queued(2)
+        assert [(each.status_code, each.headers["retry-after"]) for each in (ask(), ask(stream=True))] == [
+            (503, "1")
+        ] * 2
+        assert client.post("/v1/search", json={"query": EIFFEL}).status_code == 200
+        assert [each.result().status_code for each in held] == [504, 504]
+
+        family = psutil.Process(server.pid).children(recursive=True)
+        next(each for each in family if "ngm:generator" in " ".join(each.cmdline())).kill()
+        assert client.post("/v1/search", json={"query": EIFFEL}).status_code == 200
+        go_on.set()
+        wait_until(lambda: ask().status_code == 200)
+
+        go_on.clear()
+        running = pool.submit(ask)
+        queued(1)
+        server.terminate()
+        wait_until(lambda: client.get("/healthz").status_code == 503)
+        go_on.set()
+        assert running.result().json()["text"] == "Dijon [1]"
+        assert server.wait(60) == 0

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
@@ -13,6 +14,7 @@ from .output import progress_bars, show
 if TYPE_CHECKING:
     from ngm_core import Index
     from ngm_core.evaluation.labels import Labelled
+    from ngm_core.evaluation.run import Figure
 
 T = TypeVar("T")
 Progress = Callable[[str, int, int], None]
@@ -73,37 +75,47 @@ def evaluate(
 def fit(
     datasets: Annotated[list[Path], typer.Argument(metavar="DATASET...", help="As for eval.")],
     paths: Annotated[list[str], typer.Option("--index", metavar="DIR", help="Each data set's index, in order.")],
-    output: Annotated[Path, typer.Option(metavar="FILE", help="Where to write the scorers.")],
+    output: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the scorers here, and leave the indexes as they are.")
+    ] = None,
+    from_scratch: Annotated[
+        bool, typer.Option("--from-scratch", help="Do not start from the shipped scorers.")
+    ] = False,
     split: Split = "dev",
     config: Config = None,
     as_json: Json = False,
 ) -> None:
-    """Refit the chain scorers on labelled questions, and print cross-validated figures.
+    """Refit the scorers on labelled questions. An index keeps them if they do better, cross-validated.
 
-    Example: ngm fit labelled/ --index my.ngm --output mine.npz, then set matching.scorers to that file.
+    Example: ngm fit labelled/ --index my.ngm
     """
     from ngm_core import Index, load_settings
     from ngm_core.evaluation import run
-    from ngm_core.evaluation.refit import refit
+    from ngm_core.evaluation.refit import adopt, refit
 
     if len(datasets) != len(paths):
         raise typer.BadParameter("Give one --index for each data set.")
-    if not output.parent.is_dir() or output.is_dir():
+    if output and (not output.parent.is_dir() or output.is_dir()):
         raise typer.BadParameter("Name a file in a folder that exists.", param_hint="--output")
     figures = {}
-    with progress_bars() as progress:
-        sets = {
-            str(each): _prepare(each, split, path, config, progress) for each, path in zip(datasets, paths, strict=True)
-        }
-        refit(
-            [(index, _track(progress, questions, f"Reading {name}")) for name, (index, questions) in sets.items()],
-            output,
-        )
-        for name, (index, questions) in sets.items():
-            refitted = Index.open(index.path, load_settings(config, matching={"scorers": output}))
-            tracked = _track(progress, questions, f"Checking {name}")
-            figures[name] = run.evaluate(refitted, tracked, ["default"], held_out=True)["default"]
+    with progress_bars() as progress, TemporaryDirectory() as scratch:
+        sets = [_prepare(each, split, path, config, progress) for each, path in zip(datasets, paths, strict=True)]
+        refit(sets, file := output or Path(scratch, "scorers.npz"), from_scratch, progress)
+        for name, (index, questions) in zip(datasets, sets, strict=True):
+            refitted = Index.open(index.path, load_settings(config, matching={"scorers": file}))
+            figures[str(name)] = after = run.evaluate(refitted, questions, ["default"], held_out=True)["default"]
+            if not output:
+                figures[f"{name}, before"] = before = run.evaluate(index, questions, ["default"], held_out=True)[
+                    "default"
+                ]
+                if better := _merit(after) >= _merit(before):
+                    adopt(index, file)
+                print(f"{index.path} {'now has the refitted' if better else 'keeps its'} scorers.")
     show(figures, as_json, render.figures)
+
+
+def _merit(figures: "dict[str, Figure]") -> list[float]:
+    return [figures[metric].mean for metric in ("facts@5", "recall@5", "mrr") if metric in figures]
 
 
 def _prepare(

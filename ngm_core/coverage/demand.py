@@ -8,6 +8,8 @@ from ..arrays import Array, over_max, softmax
 from ..config import CoverageSettings
 
 _FLOOR = 1e-30
+_SAME = 0.97  # the cosine of two versions of one text
+_STAND_IN = 0.9  # versions may differ in what matters, so one still beats a candidate that is no evidence at all
 
 
 @dataclass(frozen=True)
@@ -29,10 +31,12 @@ class Pool:
 def facility_demand(pool: Pool, cosines: Array, settings: CoverageSettings) -> tuple[Array, Array]:
     """Weights [demands] and affinity [demands, candidates]. The candidates come first, then the question's parts."""
     # A narrow kernel: only near-duplicates may stand in for one another.
-    duplicates = np.exp((cosines - 1) / settings.kernel_width)
+    duplicates = _STAND_IN * np.exp(np.minimum(cosines - _SAME, 0) / settings.kernel_width)
+    np.fill_diagonal(duplicates, 1)
     parts = len(pool.fit)
     part_weights = pool.quality * parts * settings.clause_weight * (parts > 1)
-    return np.concatenate([pool.prior, part_weights]), np.concatenate([duplicates, over_max(pool.fit) ** 4])
+    fit = over_max(over_max(pool.fit) ** 2 * pool.prior**0.3)  # words alone do not meet a part
+    return np.concatenate([pool.prior, part_weights]), np.concatenate([duplicates, fit])
 
 
 def demand_product(pool: Pool, settings: CoverageSettings) -> Array:

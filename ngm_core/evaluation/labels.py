@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+_NO_ANSWER = {"insufficient information", "unanswerable", "not in the documents"}
 VERDICTS = {"SUPPORTS", "REFUTES", "NOT ENOUGH INFO"}
 
 
@@ -15,6 +16,11 @@ class Labelled:
     answers: list[str] = field(default_factory=list)
     facts: list[str] = field(default_factory=list)  # gold sentences, where documents are too long to be the evidence
     answer_sets: list[list[str]] = field(default_factory=list)  # one for each reading of an ambiguous question
+
+    @property
+    def is_unanswerable(self) -> bool:
+        """It has no gold document, and its label says that the corpus does not tell."""
+        return not self.gold and any(each.lower().strip(" .") in _NO_ANSWER for each in self.answers)
 
     @property
     def is_claim(self) -> bool:

@@ -1,32 +1,82 @@
-"""Refits the chain scorers on labelled data sets."""
+"""Refits the scorers on labelled data sets, and stores them with an index."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
+from uuid import uuid4
+
+import numpy as np
 
 from ..api import Index
 from ..errors import InputError
-from ..matching.fitting import Example, examples_of, fit_scorers
-from ..matching.scorers import FOLDS, fold_of, save_scorers
-from ..models.embedder import load_embedder
-from ..store.published import Published
+from ..indexing.engine import Progress
+from ..locations import SNAPSHOTS
+from ..matching.examples import Example, examples_of, review_examples
+from ..matching.fitting import fit_scorer
+from ..matching.scorers import FOLDS, SHIPPED, Scorer, Scorers, as_arrays, fold_of
+from ..models.embedder import Embedder, load_embedder
+from ..store.manifest import publish_next, read_manifest
+from ..store.segment import new_segment
+from ..store.snapshot import Snapshot
 from .labels import Labelled
 
+Datasets = Sequence[tuple[Index, list[Labelled]]]
+_REVIEWED = 250  # questions of each data set; the cross-encoder is slow
 
-def refit(datasets: list[tuple[Index, Iterable[Labelled]]], output: Path) -> None:
+
+def refit(datasets: Datasets, output: Path, from_scratch: bool, progress: Progress) -> None:
     """Write scorers fitted on every question and, for cross-validation, on all but each fold's."""
-    examples = [_examples(index, questions) for index, questions in datasets]
-    without_fold = [
-        fit_scorers([[each for each in of_set if fold_of(each.question) != fold] for of_set in examples])
-        for fold in range(FOLDS)
-    ]
-    save_scorers(output, fit_scorers(examples), without_fold)
+    start = None if from_scratch else Scorers.load(SHIPPED)
+
+    def fit(name: str, examples: list[list[Example]], fold: int | None) -> Scorer:
+        own = [
+            [each for each in of_set if each.scorer == name and fold_of(each.question) != fold] for of_set in examples
+        ]
+        if not any(own):
+            raise InputError("Too few questions have gold documents in their index. Label at least ten.")
+        return fit_scorer(own, start and getattr(start, name))
+
+    def for_hops(index: Index, snapshot: Snapshot, embedder: Embedder, question: Labelled) -> list[Example]:
+        return examples_of(snapshot, embedder, question, index.settings.matching)
+
+    def for_review(index: Index, snapshot: Snapshot, embedder: Embedder, question: Labelled) -> list[Example]:
+        # By scorers that have not seen the next fold, which this review is tested on.
+        scorers = fitted[1 + (fold_of(question.id) + 1) % FOLDS]
+        return review_examples(snapshot, embedder, question, index.pipeline.preset("thorough").matching, scorers)
+
+    folds = [None, *range(FOLDS)]
+    examples = _gather(datasets, for_hops, None, "Reading", progress)
+    hops = [(fit("first", examples, fold), fit("later", examples, fold)) for fold in folds]
+    fitted = [Scorers(first, later, review=first) for first, later in hops]  # the review is fitted next
+    examples = _gather(datasets, for_review, _REVIEWED, "Reviewing", progress)
+    on_all, *without_fold = (
+        replace(each, review=fit("review", examples, fold)) for each, fold in zip(fitted, folds, strict=True)
+    )
+    with output.open("wb") as file:
+        np.savez_compressed(file, **as_arrays(on_all, without_fold))
 
 
-def _examples(index: Index, questions: Iterable[Labelled]) -> list[Example]:
-    manifest, snapshot = Published(index.path).latest()
-    if not snapshot or not manifest.embedder:
-        raise InputError(f"{index.path} is empty. Index the data set's corpus.jsonl first.")
-    embedder = load_embedder(manifest.embedder, index.settings.embedder.runtime)
-    return [
-        each for question in questions for each in examples_of(snapshot, embedder, question, index.settings.matching)
-    ]
+def adopt(index: Index, scorers: Path) -> None:
+    """Publish a snapshot that searches with these scorers."""
+    with index.writing(), np.load(scorers, allow_pickle=False) as arrays:
+        name = uuid4().hex[:12]
+        with new_segment(index.path / SNAPSHOTS / name) as out:
+            out.save(**arrays)
+        publish_next(index.path, read_manifest(index.path).model_copy(update={"scorers": name}))
+
+
+def _gather(
+    datasets: Datasets, make: Callable[..., list[Example]], limit: int | None, step: str, progress: Progress
+) -> list[list[Example]]:
+    gathered: list[list[Example]] = []
+    done, total = 0, sum(len(questions[:limit]) for _, questions in datasets)
+    for index, questions in datasets:
+        manifest, snapshot = index.published.latest()
+        if not snapshot or not manifest.embedder:
+            raise InputError(f"{index.path} is empty. Index the data set's corpus first.")
+        embedder = load_embedder(manifest.embedder, index.settings.embedder.runtime)
+        gathered.append([])
+        for question in questions[:limit]:
+            gathered[-1] += make(index, snapshot, embedder, question)
+            progress(step, done := done + 1, total)
+    return gathered

@@ -12,6 +12,7 @@ from ..config import PresetSettings
 from ..errors import InputError
 from ..generation.citations import without_markers
 from ..generation.prompts import NOT_FOUND
+from ..generation.support import support
 from ..matching.scorers import FOLDS, fold_of
 from ..records import Passage
 from ..store.published import Published
@@ -75,7 +76,11 @@ def evaluate(
             passages = tested.search(question.text, max(*ks, _RANKS), preset=preset).passages
             latency = {"latency_ms": (time.perf_counter() - started) * 1000}
             row = _retrieval_scores(question, passages, ks)
-            for k in ks if answers and (question.answers or question.answer_sets) else ():
+            supported = passages and support(question.text, passages[:5]) >= index.settings.llm.min_support
+            row["refused_unanswerable" if question.is_unanswerable else "refused"] = 100.0 * (not supported)
+            for k in (
+                ks if answers and (question.answers or question.answer_sets) and not question.is_unanswerable else ()
+            ):
                 suffix = f"@{k}" * (len(ks) > 1)
                 row |= {metric + suffix: value for metric, value in _answer_scores(tested, question, k, preset).items()}
             for metric, value in (row | latency).items():
@@ -107,7 +112,7 @@ def _retrieval_scores(question: Labelled, passages: list[Passage], ks: Sequence[
         scores |= {f"recall@{k}": 100 * metrics.recall(found[:k], question.gold) for k in sorted({2, *ks})}
         scores |= {f"all_evidence@{k}": 100.0 * (set(question.gold) <= set(found[:k])) for k in ks}
         scores["mrr"] = metrics.reciprocal_rank(found[:_RANKS], question.gold)
-    elif question.answers and not question.is_claim:
+    elif question.answers and not question.is_claim and not question.is_unanswerable:
         scores |= {f"answer_found@{k}": 100 * metrics.readings_answered(texts[k], [question.answers]) for k in ks}
     if facts := question.facts:
         scores |= {

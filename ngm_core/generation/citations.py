@@ -2,7 +2,7 @@
 
 import regex
 
-from ..records import Citation
+from ..records import Citation, Passage
 from ..words import terms
 from .context import Context, Sentence
 
@@ -29,9 +29,13 @@ def cite(answer: str, context: Context, wrote_markers: bool) -> tuple[str, list[
     cited = []
     for number in dict.fromkeys(numbers):
         sentence = _support(stated, links, [each for each in context.sentences if each.passage == number])
-        passage = context.passages[number - 1]
-        cited.append(Citation(number, passage.doc_id, passage.title, sentence.text, sentence.start, sentence.end))
+        cited.append(citation(sentence, context.passages))
     return answer, cited
+
+
+def citation(sentence: Sentence, passages: list[Passage]) -> Citation:
+    passage = passages[sentence.passage - 1]
+    return Citation(sentence.passage, passage.doc_id, passage.title, sentence.text, sentence.start, sentence.end)
 
 
 def without_markers(answer: str) -> str:

@@ -31,7 +31,7 @@ class Context:
         kept: dict[int, list[str]] = {}
         for sentence in self.sentences:
             kept.setdefault(sentence.passage, []).append(sentence.text)
-        return [(number, self.passages[number - 1].title, " ".join(texts)) for number, texts in kept.items()]
+        return [(number, _label(self.passages[number - 1]), " ".join(texts)) for number, texts in kept.items()]
 
 
 _LABEL_TOKENS = 5  # a passage's number and the marks around its title
@@ -41,9 +41,9 @@ def build_context(
     question: str, passages: list[Passage], of_graph: bool, budget: int, count_tokens: Callable[[list[str]], list[int]]
 ) -> Context:
     """`of_graph` shows the matched nodes and edges of each passage in place of its text."""
-    sentences = _valued_sentences(question, passages, of_graph)
+    sentences = valued_sentences(question, passages, of_graph)
     costs = count_tokens([sentence.text for sentence in sentences])
-    labels = dict(enumerate(count_tokens([passage.title for passage in passages]), 1))
+    labels = dict(enumerate(count_tokens(list(map(_label, passages))), 1))
     kept, used = [], 0
     for cost, sentence in sorted(zip(costs, sentences, strict=True), key=lambda pair: -pair[1].value):
         cost += labels[sentence.passage] + _LABEL_TOKENS if sentence.passage in labels else 0
@@ -54,12 +54,17 @@ def build_context(
     return Context(passages, sorted(kept, key=lambda sentence: (sentence.passage, sentence.start)), used)
 
 
+def _label(passage: Passage) -> str:
+    """The heading may be a table's header row."""
+    return ", ".join(dict.fromkeys(filter(None, [passage.title, passage.heading])))
+
+
 def _statements(passage: Passage) -> list[Statement]:
     spans = sentence_spans(passage.text)
     return [Statement(passage.text[start:end], passage.start + start, passage.start + end) for start, end in spans]
 
 
-def _valued_sentences(question: str, passages: list[Passage], of_graph: bool) -> list[Sentence]:
+def valued_sentences(question: str, passages: list[Passage], of_graph: bool) -> list[Sentence]:
     """A sentence matters for the question's terms, for naming a chain's link, and for opening a likely passage."""
     pieces = [
         (number, passage, each, frozenset(terms(each.text)))

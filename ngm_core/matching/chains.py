@@ -29,7 +29,7 @@ def search_chains(hops: Hops, scorers: Scorers, settings: MatchSettings) -> Chai
     ]
     seen = list(reached)
     for _ in range(1, settings.max_chain):
-        beam = _beam(reached, settings)
+        beam = _beam(reached, hops, settings)
         if not beam:
             break
         choices = hops.after(np.array([[chunk for chunk, _ in chain] for _, chain in beam]))
@@ -51,11 +51,14 @@ def search_chains(hops: Hops, scorers: Scorers, settings: MatchSettings) -> Chai
     return Chains(unique[order], total[order], {chain[-1][0]: chain for _, chain in sorted(seen)})
 
 
-def _beam(reached: list[tuple[float, Chain]], settings: MatchSettings) -> list[tuple[float, Chain]]:
-    """The likeliest chains. Those with the same chunks have the same future, so they go on as one."""
+def _beam(reached: list[tuple[float, Chain]], hops: Hops, settings: MatchSettings) -> list[tuple[float, Chain]]:
+    """The likeliest chains. Those with the same texts have the same future, so they go on as one."""
     merged: dict[frozenset[int], tuple[float, Chain]] = {}
+    originals = (
+        hops.originals(list(dict.fromkeys(chunk for _, chain in reached for chunk, _ in chain))) if reached else {}
+    )
     for probability, chain in reached:
-        members = frozenset(chunk for chunk, _ in chain)
+        members = frozenset(originals[chunk] for chunk, _ in chain)
         earlier, likeliest = merged.get(members, (0.0, chain))
         merged[members] = earlier + probability, likeliest
     ranked = sorted(merged.values(), reverse=True)[: settings.beam_width]

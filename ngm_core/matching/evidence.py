@@ -24,6 +24,7 @@ class Evidence:
     mentions: Array = field(default_factory=lambda: np.empty((0, 0), bool))  # [candidates, matches]
     chains: dict[int, list[tuple[int, str | None]]] = field(default_factory=dict)  # (chunk, linking entity)
     statements: dict[int, list[Statement]] = field(default_factory=dict)
+    broad: bool = False
 
     def passage(self, position: int, gain: float, covers: list[str]) -> Passage:
         assert self.pool

@@ -7,15 +7,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array, distinct, group_max, hits, over_max
+from ..arrays import Array, distinct, find, group_max, hits, over_max
 from ..graph.extraction import Role
 from ..store.snapshot import Snapshot
 from .nodes import Matches
 from .question import Question
 from .reading import Reading
 
+SAME_TEXT = 0.95  # the cosine from which two chunks are taken for versions of one text
 Features = dict[str, Array | float]
 ROLE_STRENGTH = np.array([1, 1, 1, 0.8, 0.7, 0.4, 0.8], np.float32)  # of a link through a mention in each role
+_BY_SENTENCE = [f"{name} in a sentence" for name in ("idf", "dense idf", "window", "phrases", "idf beyond the header")]
 _RARE_IDF = 0.6  # of the highest: terms above it can link two chunks as names do
 
 
@@ -27,7 +29,9 @@ class Context:
     question: Question
     matches: Matches
     top_bm25: float
+    top_idf: float  # that any term can have
     cosines: Array  # of the nearest chunks, best first
+    documents: tuple[Array, Array]  # keys and scores
 
 
 def clause_fit(question: Question, reading: Reading) -> tuple[Array, Array]:
@@ -57,6 +61,24 @@ class Relevance:
 
         self.clause_fit, sentence_of_clause = clause_fit(question, reading)
         bm25 = reading.bm25.sum(axis=1)
+        self.explained = reading.explained(question.idf)
+        self.body = reading.in_sentence * (question.idf / context.top_idf)
+        self.body[reading.headers] = 0
+        sentence_idf = np.bincount(reading.token_sentence, snapshot.term_idf[reading.tokens], len(self.body))
+        self.brevity = (1 / np.sqrt(sentence_idf / context.top_idf + 2)).astype(np.float32)
+        matched = self.body.sum(axis=1)
+        sentence = reading.token_sentence[reading.hit_token[phrase]]
+        paired = np.bincount(sentence, self.body[sentence, after[phrase]], len(matched))
+        beyond = (self.body * (1 - self.in_header[reading.sentence_chunk])).sum(axis=1)
+        by_sentence = [
+            matched / 3,
+            matched * self.brevity,
+            (self.body @ question.windows.T).max(axis=1) / 2,
+            paired / 2,
+            beyond / 3,
+        ]
+        in_a_sentence = np.maximum.reduceat(np.stack(by_sentence), reading.headers, axis=1)
+        self.documents = snapshot.doc_keys[reading.chunks]
         self.features: Features = {
             "bm25": bm25 / context.top_bm25,
             "cosine": self.cosine,
@@ -67,6 +89,11 @@ class Relevance:
             "cosine lead": context.cosines[0] - context.cosines[:5][-1],
             "terms covered": reading.in_chunk @ question.shares,
             "terms in the best sentence": np.maximum.reduceat(self.sentence_share, reading.headers),
+            **dict(zip(_BY_SENTENCE, in_a_sentence, strict=True)),
+            "terms explained": self.explained @ question.shares,
+            "rarest term": (reading.in_chunk * question.idf).max(axis=1, initial=0) / context.top_idf,
+            "bm25 of the document": context.documents[1][find(context.documents[0], self.documents)],
+            "place in its document": np.log1p(snapshot.ordinals[reading.chunks]) / 3,
             "terms in phrases": in_phrase @ question.shares,
             "terms in the header": self.in_header @ question.shares,
             "header in the question": self.in_header @ question.idf / self.header_idf,
@@ -128,7 +155,7 @@ class Extension:
     """Each chunk as the next hop of each chain. `members` is [chains, length], as positions in the reading."""
 
     def __init__(self, context: Context, reading: Reading, relevance: Relevance, members: Array) -> None:
-        snapshot, question = context.snapshot, context.question
+        question = context.question
         self._context, self._reading, self._relevance = context, reading, relevance
         self._in_chain = np.zeros((len(members), len(reading.chunks)), np.float32)
         self._in_chain[np.arange(len(members))[:, None], members] = 1
@@ -145,13 +172,19 @@ class Extension:
         clause_met = relevance.clause_fit.T[members].max(axis=1)
         similarity = reading.vectors[members] @ reading.vectors.T
         cosines = relevance.cosine[members][:, :, None]
-        documents = snapshot.doc_keys[reading.chunks]
-        same_document = documents[members][:, :, None] == documents
+        same_document = relevance.documents[members][:, :, None] == relevance.documents
+        unexplained = 1 - relevance.explained[members].max(axis=1)
+        matched = unexplained @ relevance.body.T
+        windows = (unexplained[:, None] * question.windows @ relevance.body.T).max(axis=1)
+        fresh = np.maximum.reduceat(
+            np.stack([matched / 3, matched * relevance.brevity, windows / 2]), reading.headers, axis=2
+        )
 
         self.chain: Features = {
             "chain length": members.shape[1] / 2,
             "chain of one": float(members.shape[1] == 1),
             "terms left": left,
+            "idf unexplained": np.log1p(unexplained @ question.idf / context.top_idf)[:, None],
             "subjects left": (unmet_subject * named[0].max(axis=0)).max(axis=1, keepdims=True),
             "names left": (unmet_mention * relevance.query_node_weight).max(axis=1, keepdims=True),
             "weakest clause": clause_met.min(axis=1, keepdims=True),
@@ -165,6 +198,15 @@ class Extension:
             "lacking terms in the best sentence": reading.best_sentence(lacking_shares) / (left + 0.05),
             "lacking terms in phrases": lacking_shares @ relevance.in_phrase.T,
             "lacking terms in the header": lacking * question.idf @ relevance.in_header.T / relevance.header_idf,
+            "unexplained idf in a sentence": fresh[0],
+            "dense unexplained idf in a sentence": fresh[1],
+            "unexplained window in a sentence": fresh[2],
+            "bm25 of unexplained terms": unexplained @ reading.bm25.T / context.top_bm25,
+            "unexplained terms in the header": unexplained * question.shares @ relevance.in_header.T,
+            "copy of a member": similarity.max(axis=1) > SAME_TEXT,
+            "next to a member": (
+                same_document & (np.abs(reading.chunks[members][:, :, None] - reading.chunks) == 1)
+            ).max(axis=1),
             "title is an unmet subject": (unmet_subject[:, :, None] * named[0].T).max(axis=1),
             "lead is an unmet subject": (unmet_subject[:, :, None] * named[1].T).max(axis=1),
             "mentions an unmet name": (unmet_mention[:, :, None] * named[2].T).max(axis=1),
@@ -247,7 +289,7 @@ class Extension:
         in_chain = np.minimum(self._in_chain @ has, 1)
         new = np.ones(len(terms), np.float32)
         new[hits(self._context.question.terms, terms)[0]] = 0
-        rare = np.maximum(idf / np.log(len(snapshot.lengths) + 100) - _RARE_IDF, 0) * new
+        rare = np.maximum(idf / self._context.top_idf - _RARE_IDF, 0) * new
         chain_header = np.minimum(self._in_chain @ in_header, 1) * idf
         return {
             "header in the chain": in_chain * idf @ in_header.T / relevance.header_idf,

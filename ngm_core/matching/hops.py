@@ -5,20 +5,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array, best, find, over_max, rank_within, run_starts
+from ..arrays import Array, best, distinct, find, over_max, rank_within, run_starts
 from ..config import MatchSettings
 from ..graph.extraction import Role
 from ..store.snapshot import View
-from .features import ROLE_STRENGTH, Context, Extension, Relevance, tabulate
+from .features import ROLE_STRENGTH, SAME_TEXT, Context, Extension, Relevance, tabulate
 from .nodes import match_nodes
 from .question import Question
 from .reading import Reading
-from .shortlists import Lexical, nearest, union
+from .shortlists import Lexical, document_scores, nearest, union
 
 STOP = -1
 # How many chunks each source puts on a shortlist.
 _BY_TERMS, _BY_VECTOR, _BY_CLAUSE, _BY_MATCH = 24, 20, 6, 4
-_BY_LINK, _BY_LACKING_TERMS, _FROM_FIRST_HOP = 24, 8, 10
+_BY_WINDOW, _BY_LINK, _BY_LACKING_TERMS, _FROM_FIRST_HOP, _BY_SENTENCE, _BY_RARE_TERM = 5, 24, 8, 10, 10, 8
+_RARE_IN = 12  # chunks
 _SUBJECTS_OF_A_HUB = 6
 _COSINE_SCALE_RANK = 200
 
@@ -47,16 +48,19 @@ class Hops:
         by_match = chunk[(role <= Role.LEAD) | (matches.signals[match, 0] > 0.8)]
         masks = question.masks(question.clauses if question.clauses[1:] else [])
         by_clause = [lexical.top(_BY_CLAUSE, mask) for mask in masks]
+        by_clause += [lexical.top(_BY_WINDOW, mask) for mask in question.windows] if len(question.windows) > 2 else []
         chunks = union(by_terms, by_vector[: max(_BY_VECTOR, at_least)], by_match, *by_clause)
         reading = Reading(snapshot, question, chunks)
         top_bm25 = float(reading.bm25.sum(axis=1).max(initial=1e-6))
-        self.context = Context(snapshot, question, matches, top_bm25, cosines[:_COSINE_SCALE_RANK])
+        top_idf, documents = float(np.log(len(snapshot.lengths) + 100)), document_scores(snapshot, lexical)
+        self.context = Context(snapshot, question, matches, top_bm25, top_idf, cosines[:_COSINE_SCALE_RANK], documents)
         relevance = Relevance(self.context, reading)
         table = tabulate(relevance.features, chunks.shape)
         self.first = Choices(np.zeros(len(chunks), int), chunks, table.T, list(relevance.features))
         plain = dict(zip(relevance.features, table, strict=True))
         guess = plain["bm25"] + plain["scaled cosine"] + plain["title named"] + plain["best clause"]
         self.likely = chunks[best(guess, _FROM_FIRST_HOP)]
+        self._first = chunks, relevance.body, reading.headers
 
     def after(self, chains: Array) -> Choices:
         """For [chains, length] chunks. The order within a chain does not matter."""
@@ -97,6 +101,11 @@ class Hops:
         by_terms = (0.15 + 0.85 * lacking) @ lexical.weights.T  # [chains, chunks with any term]
         by_terms = np.concatenate([over_max(by_terms), np.zeros((len(chains), 1), np.float32)], axis=1)
 
+        unexplained = 1 - reading.explained(self._question.idf)[positions].max(axis=1)
+        first, sentences, starts = self._first
+        by_sentence = np.maximum.reduceat(unexplained @ sentences.T, starts, axis=1)
+        holder, sharing, rarity = self._rare_links(reading)
+
         aptness = over_max(reading.in_sentence @ self._question.shares)[reading.mention_sentence]
         strength = (
             snapshot.node_rarity[reading.mention_node] * ROLE_STRENGTH[reading.mention_role] * (0.75 + aptness / 4)
@@ -121,5 +130,26 @@ class Hops:
             ranked = dict.fromkeys(linked[own[best(scores, 3 * _BY_LINK)]].tolist())
             by_link = np.array(list(ranked)[: _BY_LINK + len(chain)], int)
             by_lacking = lexical.chunks[best(by_terms[row, :-1], _BY_LACKING_TERMS + len(chain))]
-            shortlists.append(np.concatenate([by_link, by_lacking, self.likely]))
+            own = (holder == chain[:, None]).any(axis=0).nonzero()[0]
+            shared, at = np.unique(sharing[own], return_inverse=True)
+            scores = np.sqrt(np.bincount(at, rarity[own])) / 2 + by_terms[row, find(lexical.chunks, shared)]
+            by_rare_term = shared[best(scores, _BY_RARE_TERM + len(chain))]
+            apt = first[best(by_sentence[row], _BY_SENTENCE)]
+            shortlists.append(np.concatenate([by_link, by_lacking, by_rare_term, apt, self.likely]))
         return shortlists
+
+    def _rare_links(self, reading: Reading) -> tuple[Array, Array, Array]:
+        """Links through rare words, which need no name: the member, the chunk that shares a word, and its rarity."""
+        lists = self._view.snapshot.term_chunks
+        pairs = distinct(reading.sentence_chunk[reading.token_sentence] << 32 | reading.tokens)
+        holders = lists.lengths(pairs & 0xFFFFFFFF)
+        pairs, holders = (each[(holders > 1) & (holders <= _RARE_IN)] for each in (pairs, holders))
+        pair, chunk, _ = self._view.postings(lists, pairs & 0xFFFFFFFF, _RARE_IN)
+        return pairs[pair] >> 32, chunk, 1 / (holders[pair] - 1)
+
+    def originals(self, chunks: list[int]) -> dict[int, int]:
+        """For each chunk, the first in the list that is a version of the same text."""
+        vectors = self._view.snapshot.vectors[np.array(chunks)]
+        return dict(
+            zip(chunks, np.array(chunks)[(vectors @ vectors.T > SAME_TEXT).argmax(axis=1)].tolist(), strict=True)
+        )

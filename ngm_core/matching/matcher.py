@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 
@@ -23,8 +23,10 @@ from .features import clause_fit
 from .hops import Hops
 from .node_pool import node_pool, statements
 from .nodes import Matches, descriptions, match_nodes
+from .overview import is_broad, overview
 from .question import Plan, Question, read_question
 from .reading import Reading
+from .review import reviewed
 from .scorers import SHIPPED, Scorers
 from .shortlists import Lexical, nearest
 
@@ -44,7 +46,7 @@ class Matcher:
     def __init__(self, published: Published, embedder: EmbedderSettings) -> None:
         self.published = published
         self._embedder = embedder
-        self._scorers = cache(Scorers.load)
+        self._scorers = lru_cache(maxsize=8)(Scorers.load)
 
     @np.errstate(invalid="ignore")  # OpenBLAS raises that flag on some short products whose results are right
     def match(self, request: Request, plan: Plan, settings: MatchSettings) -> Evidence:
@@ -53,6 +55,8 @@ class Matcher:
             return Evidence(manifest.snapshot)
         embedder = load_embedder(choose_embedder(self._embedder, manifest.embedder), self._embedder.runtime)
         question = read_question(request.query, embedder.queries([request.query])[0], snapshot, plan.graph)
+        if settings.pool == "overview" or (settings.pool == "chains" and is_broad(request.query)):
+            return _broad_evidence(view, question, request.k)
         found = self._find(view, question, request.k, settings)
         if not len(found.chunks):
             return Evidence(manifest.snapshot)
@@ -73,7 +77,11 @@ class Matcher:
         size, matches = max(settings.pool_size, k), None
         if settings.pool == "chains":
             hops = Hops(view, question, settings, k)
-            chains = search_chains(hops, self._scorers(settings.scorers or SHIPPED, settings.fold), settings)
+            own = None if settings.scorers else view.snapshot.scorers
+            scorers = self._scorers(own or settings.scorers or SHIPPED, settings.fold)
+            chains = search_chains(hops, scorers, settings)
+            if settings.review:
+                chains = reviewed(hops.context, chains, scorers.review, load_reranker(settings.reranker), k)
             return _Found(chains.chunks[:size], chains.mass[:size], chains.mass[:size], hops.matches, chains.likeliest)
         if settings.pool == "nodes":
             by_text, by_vector = Lexical.search(view, question).top(size), nearest(view, question.vector, size)[0]
@@ -82,6 +90,15 @@ class Matcher:
             return _Found(chunks, scores, scores / max(scores.sum(), 1e-9), matches)
         chunks, scores = POOLS[settings.pool](view, question, size)
         return _Found(chunks, scores, softmax(scores.astype(float) / settings.temperature))
+
+
+def _broad_evidence(view: View, question: Question, k: int) -> Evidence:
+    chunks, themes, fit, shares = overview(view, k)
+    prior = shares[fit.argmax(axis=0)] * fit.max(axis=0) / len(chunks)  # small, so that the themes decide
+    evidence = _evidence(
+        view, question, _Found(chunks, prior, prior), Reading(view.snapshot, question, chunks), themes, fit, shares
+    )
+    return replace(evidence, broad=True)
 
 
 def _reranked(snapshot: Snapshot, question: Question, found: _Found, settings: MatchSettings) -> _Found:

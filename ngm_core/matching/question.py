@@ -17,6 +17,7 @@ from ..words import TOKEN, as_columns, name_key, terms, word
 
 MAX_TERMS, MAX_NODES, MAX_CLAUSES = 64, 12, 8
 _MIN_CLAUSE_TERMS = 3
+_WINDOW, _MAX_WINDOWS = 6, 16
 _MIN_CERTAINTY = 0.25
 _CLAUSE_END = regex.compile(
     r"[;?!、。？；，]|[,.]\s|\s(?=(?:and|but|while|whereas|versus|compared)\s)", regex.IGNORECASE
@@ -58,6 +59,7 @@ class Question:
     idf: Array  # [terms]
     shares: Array  # [terms], the IDFs scaled to sum to 1
     phrases: Array  # [terms, terms], whether one follows the other
+    windows: Array  # [windows, terms], runs of neighbouring terms: the parts of a question, whatever its grammar
     unknown: float  # share of its terms that the corpus lacks
     clauses: list[str]
     graph: QueryGraph
@@ -93,7 +95,28 @@ def read_question(text: str, vector: Array, snapshot: Snapshot, graph: QueryGrap
         masks[each] = mask[:-1]
     unknown = float((numbers < 0).sum()) / max(len(numbers), 1)
     shares = idf / max(float(idf.sum()), 1e-9)
-    return Question(text, vector, known, idf, shares, phrases[:-1, :-1], unknown, clause_texts, graph, masks)
+    return Question(
+        text,
+        vector,
+        known,
+        idf,
+        shares,
+        phrases[:-1, :-1],
+        _windows(position, len(known)),
+        unknown,
+        clause_texts,
+        graph,
+        masks,
+    )
+
+
+def _windows(position: Array, terms: int) -> Array:
+    position = position[position >= 0]
+    last = max(len(position) - _WINDOW, 0)
+    starts = np.linspace(0, last, min(-(-last // 2) + 1, _MAX_WINDOWS)).round().astype(int)
+    windows = np.zeros((len(starts), terms), np.float32)
+    windows[np.arange(len(starts))[:, None], position[starts[:, None] + np.arange(min(_WINDOW, len(position)))]] = 1
+    return windows
 
 
 class _Name(NamedTuple):

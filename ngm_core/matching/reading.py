@@ -35,6 +35,14 @@ class Reading:
         self.mention_sentence = self.headers[self.mention_chunk] + sentence
         self.vectors = snapshot.vectors[chunks]
 
+    def explained(self, idf: Array) -> Array:
+        """[chunks, terms]: those in the header or the best sentence. A long chunk holds others by accident."""
+        score = self.in_sentence @ idf
+        score[self.headers] = -1
+        is_best = score == np.maximum.reduceat(score, self.headers)[self.sentence_chunk]
+        is_best[self.headers] = True
+        return np.maximum.reduceat(self.in_sentence * is_best[:, None], self.headers)
+
     def best_sentence(self, shares: Array) -> Array:
         """For [n, terms] weights, [n, chunks]: the most that one sentence of each chunk holds."""
         return np.maximum.reduceat(shares @ self.in_sentence.T, self.headers, axis=1)

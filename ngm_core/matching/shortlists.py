@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from ..arrays import Array, best, distinct
-from ..store.snapshot import View
+from ..arrays import Array, best, distinct, over_max, run_starts
+from ..store.snapshot import Snapshot, View
 from .question import Question
 
 _POSTINGS = 6000  # read for one question, shared among its terms
@@ -34,6 +34,16 @@ class Lexical:
         scores = self.weights @ (np.ones(self.weights.shape[1], np.float32) if mask is None else mask)
         order = best(scores, count)
         return self.chunks[order[scores[order] > 0]]
+
+
+def document_scores(snapshot: Snapshot, lexical: Lexical) -> tuple[Array, Array]:
+    """Sorted document keys, and each document's BM25 by its best chunk for each term, scaled to a maximum of 1."""
+    keys = snapshot.doc_keys[lexical.chunks]
+    if not len(starts := run_starts(keys).nonzero()[0]):
+        return keys, np.zeros(1, np.float32)
+    order = keys[starts].argsort(kind="stable")
+    scores = lexical.weights if len(starts) == len(keys) else np.maximum.reduceat(lexical.weights, starts)
+    return keys[starts][order], np.append(over_max(scores.sum(axis=1))[order], 0)
 
 
 def nearest(view: View, vector: Array, count: int) -> tuple[Array, Array]:

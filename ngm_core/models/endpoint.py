@@ -29,6 +29,9 @@ class Endpoint:
     def count_tokens(self, texts: list[str]) -> list[int]:
         return list(map(estimate_tokens, texts))
 
+    def as_read(self, texts: list[str]) -> list[str]:
+        return texts
+
     async def complete(
         self, prompt: str, max_tokens: int, schema: Schema | None = None, on_text: OnText | None = None
     ) -> Completion:

@@ -28,6 +28,9 @@ class LLM(Protocol):
 
     def count_tokens(self, texts: list[str]) -> list[int]: ...
 
+    def as_read(self, texts: list[str]) -> list[str]:
+        """Without the characters that its vocabulary lacks."""
+
     async def complete(
         self, prompt: str, max_tokens: int, schema: Schema | None = None, on_text: OnText | None = None
     ) -> Completion:

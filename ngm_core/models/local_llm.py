@@ -22,7 +22,9 @@ class LocalLLM:
             self._tokenizer = AutoTokenizer.from_pretrained(settings.model)
             self._seq2seq = config.is_encoder_decoder
             kind = AutoModelForSeq2SeqLM if self._seq2seq else AutoModelForCausalLM
-            self._model = kind.from_pretrained(settings.model, dtype=torch.float32)
+            self._model = kind.from_pretrained(
+                settings.model, dtype=torch.bfloat16 if _has_bfloat16() else torch.float32
+            )
         self._model.to("cuda" if torch.cuda.is_available() else "cpu")
         self.chat = self._tokenizer.chat_template is not None
         limit = min(self._tokenizer.model_max_length, getattr(config, "max_position_embeddings", 1 << 20))
@@ -31,6 +33,9 @@ class LocalLLM:
 
     def count_tokens(self, texts: list[str]) -> list[int]:
         return [len(ids) for ids in self._tokenizer(texts, add_special_tokens=False)["input_ids"]]
+
+    def as_read(self, texts: list[str]) -> list[str]:
+        return self._tokenizer.batch_decode(self._tokenizer(texts)["input_ids"], skip_special_tokens=True)
 
     async def complete(
         self, prompt: str, max_tokens: int, schema: Schema | None = None, on_text: OnText | None = None
@@ -74,3 +79,10 @@ class LocalLLM:
 
     def _new(self, written: torch.Tensor, prompt: list[int]) -> list[int]:
         return written[0, 1 if self._seq2seq else len(prompt) :].tolist()
+
+
+def _has_bfloat16() -> bool:
+    """In hardware. Emulated, it is slower than single precision."""
+    if torch.cuda.is_available():
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))

@@ -42,6 +42,9 @@ class VllmEngine:
     def count_tokens(self, texts: list[str]) -> list[int]:
         return [len(self._tokenizer.encode(text, add_special_tokens=False)) for text in texts]
 
+    def as_read(self, texts: list[str]) -> list[str]:
+        return texts
+
     async def complete(
         self, prompt: str, max_tokens: int, schema: Schema | None = None, on_text: OnText | None = None
     ) -> Completion:

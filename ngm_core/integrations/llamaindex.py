@@ -1,0 +1,39 @@
+"""A LlamaIndex retriever."""
+
+from typing import Any
+
+from llama_index.core.retrievers import BaseRetriever
+from llama_index.core.schema import NodeRelationship, NodeWithScore, QueryBundle, RelatedNodeInfo, TextNode
+
+from ..api import Index
+from ..records import Passage
+from . import metadata_of
+
+
+class NgmRetriever(BaseRetriever):
+    """`NgmRetriever(Index.open("my.ngm"), k=5)`"""
+
+    def __init__(
+        self, index: Index, k: int = 5, where: dict[str, Any] | None = None, preset: str = "default", **base: Any
+    ) -> None:
+        super().__init__(**base)
+        self._index, self._options = index, (k, where, preset)
+
+    def _retrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
+        return list(map(_node, self._index.search(query_bundle.query_str, *self._options).passages))
+
+    async def _aretrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
+        return list(map(_node, (await self._index.asearch(query_bundle.query_str, *self._options)).passages))
+
+
+def _node(passage: Passage) -> NodeWithScore:
+    node = TextNode(
+        id_=passage.chunk_id,
+        text=passage.text,
+        metadata=metadata_of(passage),
+        excluded_llm_metadata_keys=["doc_id", "start", "end"],
+        start_char_idx=passage.start,
+        end_char_idx=passage.end,
+        relationships={NodeRelationship.SOURCE: RelatedNodeInfo(node_id=passage.doc_id)},
+    )
+    return NodeWithScore(node=node, score=passage.score)

@@ -1,0 +1,108 @@
+"""What the scorers are fitted on: the choices that a search meets, for questions whose gold documents are known."""
+
+import json
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from ..arrays import Array
+from ..config import MatchSettings
+from ..evaluation.labels import Labelled
+from ..evaluation.metrics import holds_fact
+from ..evaluation.perturb import drop_letters
+from ..models.embedder import Embedder
+from ..models.reranker import load_reranker
+from ..store.snapshot import Snapshot
+from ..words import hash_text
+from .chains import search_chains
+from .hops import STOP, Choices, Hops
+from .question import read_question
+from .review import review
+from .scorers import Scorers
+
+_PREFIXES_PER_LENGTH = 4
+
+
+@dataclass(frozen=True)
+class Example:
+    """One list of choices, of which some are right."""
+
+    question: str
+    scorer: str  # a field of Scorers
+    names: list[str]
+    features: Array
+    right: Array
+    weight: float
+
+
+@np.errstate(invalid="ignore")  # as in Matcher.match
+def examples_of(snapshot: Snapshot, embedder: Embedder, labelled: Labelled, settings: MatchSettings) -> list[Example]:
+    """For the hops: from the question as written and as a hasty user might type it."""
+    groups = _gold_chunks(snapshot, labelled)
+    if not groups:
+        return []
+    chance = random.Random(labelled.id)
+    hasty = labelled.text.lower() if chance.random() < 0.5 else drop_letters(labelled.text, chance)
+    examples = []
+    for text, weight in ((labelled.text, 1.0), (hasty, 0.3)):
+        hops = Hops(snapshot.view(), read_question(text, embedder.queries([text])[0], snapshot), settings)
+        for scorer, choices, rows, wanted, share in _lists(hops, groups, settings.max_chain, chance):
+            if (right := np.isin(choices.chunk[rows], wanted)).any():
+                examples.append(
+                    Example(labelled.id, scorer, choices.names, choices.features[rows], right, weight * share)
+                )
+    return examples
+
+
+@np.errstate(invalid="ignore")
+def review_examples(
+    snapshot: Snapshot, embedder: Embedder, labelled: Labelled, settings: MatchSettings, scorers: Scorers
+) -> list[Example]:
+    """Each piece of evidence against the chunks that are none."""
+    if not (groups := _gold_chunks(snapshot, labelled)):
+        return []
+    hops = Hops(snapshot.view(), read_question(labelled.text, embedder.queries([labelled.text])[0], snapshot), settings)
+    choices = review(hops.context, search_chains(hops, scorers, settings), load_reranker(settings.reranker))
+    rights = np.array([np.isin(choices.chunk, group) for group in groups])
+    return [
+        Example(labelled.id, "review", choices.names, choices.features[rows], right[rows], 1 / len(groups))
+        for right, rows in zip(rights, rights | ~rights.any(axis=0), strict=True)
+        if right.any()
+    ]
+
+
+def _gold_chunks(snapshot: Snapshot, labelled: Labelled) -> list[Array]:
+    """For each piece of evidence, the chunks that would supply it."""
+    groups = [
+        np.concatenate([snapshot.view().document(hash_text(name)), snapshot.view({"copy_of": name}).chunks])
+        for name in labelled.gold
+    ]
+    if labelled.facts and groups:
+        chunks = np.concatenate(groups)
+        texts = [json.loads(record)["text"] for record in snapshot.records.take(chunks)]
+        groups = [chunks[[holds_fact(text, fact) for text in texts]] for fact in labelled.facts if texts]
+    return [group for group in groups if len(group)]
+
+
+def _lists(
+    hops: Hops, groups: list[Array], max_chain: int, chance: random.Random
+) -> Iterator[tuple[str, Choices, Array, Array, float]]:
+    """After any part of the evidence, any of the rest is right. After all of it, stopping is."""
+    gold = np.concatenate(groups)
+    yield "first", hops.first, np.arange(len(hops.first.chunk)), gold, 1.0
+    likely = hops.likely.tolist()
+    picks = [next((chunk for chunk in likely if chunk in group), int(group[0])) for group in groups]
+    picks = list(dict.fromkeys(picks))
+    for length in range(1, min(len(picks), max_chain - 1) + 1):
+        prefixes = list(combinations(picks, length))
+        prefixes = chance.sample(prefixes, min(len(prefixes), _PREFIXES_PER_LENGTH))
+        # A search reaches a prefix more often if a first hop can find it.
+        shares = np.array([1.0 if set(prefix) & set(likely[:3]) else 0.3 for prefix in prefixes])
+        choices = hops.after(np.array(prefixes))
+        for row, (prefix, share) in enumerate(zip(prefixes, shares / shares.sum(), strict=True)):
+            rest = [group for group in groups if not np.isin(prefix, group).any()]
+            wanted = np.concatenate(rest) if rest else np.array([STOP])
+            yield "later", choices, np.flatnonzero(choices.chain == row), wanted, float(share)
