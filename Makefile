@@ -36,6 +36,8 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# make bench DATASET=path/to/a/BEIR/folder
+# make bench DATASET=path/to/a/BEIR/folder. The million chunks need 15 GB of disk; SIZES="10000 100000" spares them.
+SIZES ?= 10000 100000 1000000
 bench: install
 	$(BIN)/python benchmarks/side_by_side.py $(DATASET)
+	$(BIN)/python benchmarks/scale.py $(SIZES)

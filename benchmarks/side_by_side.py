@@ -1,32 +1,18 @@
 """ngm against plain RAG on one BEIR folder, in one run: whole-process indexing, and warm search."""
 
 import argparse
-import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 from plain_rag import PlainRag
+from timing import NGM, milliseconds, process, seconds
 
 from ngm_core import Index
 from ngm_core.evaluation.datasets import load_dataset
 
-NGM = Path(sys.executable).with_name("ngm")
 ROUNDS = 5  # the two systems take turns, so that a slow spell of the machine hits both
-
-
-def seconds(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
-
-
-def process(*command: object) -> float:
-    return seconds(partial(subprocess.run, list(map(str, command)), check=True, capture_output=True))
 
 
 def report(name: str, ours: float, plain: float, unit: str) -> None:
@@ -46,15 +32,22 @@ def main(dataset: Path, folder: Path) -> None:
         ours = process(NGM, "index", corpus, "--index", folder / engine, "--engine", engine)
         report(f"index, {engine} engine", ours, plain_indexing, "s")
 
-    systems = Index.open(folder / "local").search, PlainRag(corpus, np.load(vectors)).search
+    again = process(NGM, "index", corpus, "--index", folder / "local")
+    report("index again, unchanged", again, plain_indexing, "s")
+
+    index = Index.open(folder / "local")
+    systems = index.search, PlainRag(corpus, np.load(vectors)).search
     times: tuple[list[float], list[float]] = [], []
     for start in range(ROUNDS):
         for search, taken in zip(systems, times, strict=True):
-            search("An untimed question comes first.")
-            taken += [1000 * seconds(partial(search, question)) for question in questions[start::ROUNDS]]
+            taken += milliseconds(search, questions[start::ROUNDS])
     for percentile in (50, 99):
         report(f"warm search, p{percentile}", *(float(np.percentile(taken, percentile)) for taken in times), "ms")
-    print(f"{'cold `ngm search`':<28} ngm {process(NGM, 'search', questions[0], '--index', folder / 'local'):8.2f} s")
+    index.search_many(questions)  # starts the workers
+    each = 1000 * seconds(lambda: index.search_many(questions)) / len(questions)
+    print(f"{'batch search, a question':<28} ngm {each:8.2f} ms   {each / np.mean(times[0]):.2f} of the single call")
+    for name, *command in (("search", questions[0], "--index", index.path), ("--help",)):
+        print(f"{f'cold `ngm {name}`':<28} ngm {process(NGM, name, *command):8.2f} s")
 
 
 if __name__ == "__main__":

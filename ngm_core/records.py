@@ -151,7 +151,7 @@ class Neighbour:
     doc_id: str  # that states it
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Entity:
     name: str
     neighbours: list[Neighbour]

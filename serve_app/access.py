@@ -17,7 +17,7 @@ from ngm_core.request import Query, Request, Where
 from .metrics import Metrics
 
 T = TypeVar("T")
-_OPEN = KeySettings(key="none")  # type: ignore[arg-type]
+_OPEN = KeySettings(key="none")
 _BATCH_AT_ONCE = 16
 
 

@@ -8,7 +8,7 @@ QUIET = ["--disable-quic", "--disable-background-networking", "--disable-compone
 
 
 def use_the_page(chromium, address, folder):
-    expect.set_options(timeout=60_000)
+    expect.set_options(timeout=40_000)
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=chromium, args=QUIET).new_page()
         errors, requested = [], []
@@ -32,7 +32,7 @@ def by_keyboard(page):
         page.keyboard.press("Tab")
     expect(citation).to_be_focused()
     page.keyboard.press("Enter")
-    expect(page.locator("#reader mark")).to_contain_text("Clifton")
+    expect(page.locator("#reader mark")).to_contain_text("a design by Isambard Kingdom Brunel")
     page.keyboard.press("Escape")
     expect(page.locator("text.hop").first).to_have_text("via Isambard Kingdom Brunel")
     expect(page.locator(".tag").first).to_contain_text("covers: ")

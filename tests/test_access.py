@@ -35,7 +35,7 @@ def call(bridges, tmp_path):
 
 
 def test_a_keys_filter_holds_on_every_endpoint(call):
-    question = "Which bridge crosses the Avon Gorg?"
+    question = "Where was Brunel, who bridged the Avon Gorg, born?"
     tool = {
         "jsonrpc": "2.0",
         "id": 1,

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 from conftest import SMALL_READER, ngm, towns, write_beir, write_jsonl
@@ -130,6 +131,7 @@ def test_eval_compares_presets(towns_index, bridges, tmp_path):
         "recall@5",
         "all_evidence@5",
         "mrr",
+        "refused",
         "em",
         "f1",
         "context_tokens",
@@ -143,13 +145,28 @@ def test_eval_compares_presets(towns_index, bridges, tmp_path):
 def test_fit_writes_scorers_that_search_uses(towns_index, tmp_path):
     records, questions = towns(150)
     folder, output = write_beir(tmp_path / "towns", records, questions[:40]), tmp_path / "mine.npz"
-    done = ngm("fit", folder, "--index", towns_index.path, "--output", output, "--json")
+    done = ngm("fit", folder, "--index", towns_index.path, "--output", output, "--from-scratch", "--json")
     assert json.loads(done.stdout)[str(folder)]["recall@2"]["mean"] > 90
     refitted = Index.open(towns_index.path, load_settings(matching={"scorers": output}))
     text, gold, _ = questions[99]
     mine, shipped = (index.search(text, 2).passages for index in (refitted, towns_index))
     assert {passage.doc_id for passage in mine} == set(gold)
     assert mine[1].score != shipped[1].score
+
+
+def test_fit_stores_better_scorers_with_the_index(towns_index, tmp_path):
+    """The labels are the user's own: here only the second hop counts."""
+    records, questions = towns(150)
+    index = Index.open(shutil.copytree(towns_index.path, tmp_path / "copy"))
+    labelled = [(text, gold[1:], answer) for text, gold, answer in questions[:60]]
+    figures = json.loads(
+        ngm("fit", write_beir(tmp_path / "towns", records, labelled), "--index", index.path, "--json").stdout
+    )
+    refitted, before = (each["mrr"]["mean"] for each in figures.values())
+    assert refitted > before + 0.2 and index.info()["scorers"]
+    index.add({"text": "The scorers outlive a change."})
+    text, (firm, town), _ = questions[99]
+    assert [each.search(text).passages[0].doc_id for each in (index, towns_index)] == [town, firm]
 
 
 def test_metrics():

@@ -160,6 +160,7 @@ def export(
     """
     source = open_index(path, config)
     kind = kind or ("parquet" if output and output.suffix == ".parquet" else "graphml")
-    if not output and (output := Path(f"{source.path.stem}.{kind}")).exists():
-        raise typer.BadParameter(f"{output} exists. Name it with --output to write over it.")
-    show({"path": str(source.export(output, kind))}, as_json, lambda written: f"Wrote {written['path']}")
+    target = output or Path(f"{source.path.stem}.{kind}")
+    if not output and target.exists():
+        raise typer.BadParameter(f"{target} exists. Name it with --output to write over it.")
+    show({"path": str(source.export(target, kind))}, as_json, lambda written: f"Wrote {written['path']}")

@@ -62,7 +62,7 @@ def _markdown(page: Any) -> str:
         table.clear()
         table.name = "section"
         table.extend(page.new_tag("p", string=line) for line in lines)
-    escapes = {"escape_asterisks": False, "escape_underscores": False}
+    escapes: dict[str, Any] = {"escape_asterisks": False, "escape_underscores": False}
     converter = MarkdownConverter(heading_style="ATX", strip=_PLAIN, wrap=True, wrap_width=None, bullets="-", **escapes)
     return converter.convert_soup(page).strip()
 

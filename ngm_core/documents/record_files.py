@@ -84,7 +84,7 @@ def read_sheets(data: bytes, part: Part, settings: DocumentSettings) -> Document
 
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
     for number, name in enumerate(book.sheet_names, 1):
-        rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
         grid = [(line, list(map(_cell, row))) for line, row in enumerate(rows, 1)]
         for line, row in grid_documents(grid, part, settings):
             yield line, replace(row, id=row.id + f"-{number}" * row.anonymous, sections=[Section(0, name, number)])

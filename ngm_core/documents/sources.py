@@ -107,7 +107,7 @@ def _files(root: Path) -> Iterator[tuple[Path, int]]:
         raise InputError(f"Cannot list {error.filename}: {error.strerror}. Check its permissions.")
 
     remote = is_remote(root)
-    walk = cast(Any, root).fs.walk(str(root), detail=True) if remote else os.walk(root, onerror=refuse)
+    walk: Any = cast(Any, root).fs.walk(str(root), detail=True) if remote else os.walk(root, onerror=refuse)
     for parent, folders, names in walk:
         folder, is_index = location(f"s3://{parent}") if remote else Path(parent), MANIFEST in names
         is_index &= SNAPSHOTS in folders

@@ -34,7 +34,7 @@ def refit(datasets: Datasets, output: Path, from_scratch: bool, progress: Progre
         ]
         if not any(own):
             raise InputError("Too few questions have gold documents in their index. Label at least ten.")
-        return fit_scorer(own, start and getattr(start, name))
+        return fit_scorer(own, getattr(start, name, None))
 
     def for_hops(index: Index, snapshot: Snapshot, embedder: Embedder, question: Labelled) -> list[Example]:
         return examples_of(snapshot, embedder, question, index.settings.matching)

@@ -46,8 +46,6 @@ def themes(passages: list[Passage]) -> tuple[str, list[Citation]]:
 def respelt(answer: str, context: Context, as_read: list[str]) -> str:
     """A reader drops the letters that its vocabulary lacks. `as_read` is each sentence without them."""
     for sentence, read in zip(context.sentences, as_read, strict=True):
-        if answer in sentence.text:
-            return answer
         if answer in read and (found := _word_span(answer, sentence.text, read)):
             return found
     return answer

@@ -11,7 +11,7 @@ from scipy import sparse
 from .. import bm25
 from ..arrays import Array, Ragged, offsets_of
 from ..store.filters import as_number
-from ..store.neighbours import APPROXIMATE_FROM, build_neighbours
+from ..store.neighbours import build_neighbours
 from ..store.segment import Segment, SegmentWriter, new_segment
 from ..store.table import vector_matrix
 from .engine import load
@@ -36,8 +36,8 @@ class Assemble:
                 pa.default_memory_pool().release_unused()
                 step(linked, out)
             sizes = GraphAssembly(linked, pa.concat_tables(map(load, self.merged)), out).write(vectors)
-            if len(vectors) >= APPROXIMATE_FROM and not self.base:
-                out.save(neighbours=build_neighbours(vectors))
+            if not self.base and (graph := build_neighbours(vectors)) is not None:
+                out.save(neighbours=graph)
             out.save(tombstones=self.tombstones)
         return sizes
 

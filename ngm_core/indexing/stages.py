@@ -75,7 +75,7 @@ class Read:
             for part, line, document in ((part, line, self._with_triples(each)) for part, line, each in documents)
         ]
         table = pa.Table.from_pylist(rows, DOCUMENTS)
-        sampled = (row["text"] for row in rows[:: len(rows) // _SAMPLES + 1])
+        sampled = (each.text for _, _, each in documents[:: len(rows) // _SAMPLES + 1])
         return {
             "path": spill(self.scratch, table),
             "summary": spill(self.scratch, table.select(SUMMARY)),

@@ -55,7 +55,7 @@ def overview(view: View, least: int) -> Overview:
     vectors, (owner, node) = snapshot.vectors[chunks], _names(snapshot, chunks)
     communities = _communities(vectors, owner, node)[:_MAX_THEMES]
     centres = unit(np.stack([vectors[members].mean(axis=0) for members in communities]))
-    themes, candidates, homes = [], [], []
+    themes, candidates, homes = [], [], list[int]()
     for number, (members, centre) in enumerate(zip(communities, centres, strict=True)):
         named, counts = np.unique(node[np.isin(owner, members)], return_counts=True)
         typical = named[best(counts * snapshot.node_rarity[named] ** 2, 3)]

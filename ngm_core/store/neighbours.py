@@ -10,10 +10,12 @@ APPROXIMATE_FROM = 30_000  # chunks; below that a scan is as fast
 _BLOCK = 65_536
 
 
-def build_neighbours(vectors: Array) -> Array:
+def build_neighbours(vectors: Array) -> Array | None:
+    if len(vectors) < APPROXIMATE_FROM:
+        return None
     from usearch.index import Index
 
-    graph = Index(ndim=vectors.shape[1], metric="cos", dtype="i8", connectivity=16, expansion_add=96)
+    graph: Any = Index(ndim=vectors.shape[1], metric="cos", dtype="i8", connectivity=16, expansion_add=96)
     for start in range(0, len(vectors), _BLOCK):
         block = vectors[start : start + _BLOCK]
         graph.add(np.arange(start, start + len(block)), _bytes(block))

@@ -22,7 +22,7 @@ class Message(BaseModel):
 
     @property
     def text(self) -> str:
-        parts = self.content if isinstance(self.content, list) else [{"text": self.content}]
+        parts: list[dict[str, Any]] = self.content if isinstance(self.content, list) else [{"text": self.content}]
         return "\n".join(part["text"] for part in parts if isinstance(part.get("text"), str))
 
 
