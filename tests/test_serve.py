@@ -12,6 +12,7 @@ import openai
 import psutil
 import pytest
 from conftest import NGM, SMALL_READER, TWO_HOPS, events, ngm, program, serving, wait_until
+from manual import ROOT, run_examples
 from mcp.client.streamable_http import streamable_http_client
 from page_steps import use_the_page
 
@@ -93,6 +94,12 @@ class TestOnRayServe:
                 return await tools.call_tool("ask", {"query": EIFFEL, "collection": "bridges"})
 
         assert asyncio.run(session()).structured_content["text"] == "Dijon"
+
+    def test_the_manuals_examples(self, client, tmp_path, monkeypatch):
+        monkeypatch.chdir(tmp_path)
+        for name, value in {"NGM_API_KEY": "sesame", "no_proxy": "127.0.0.1"}.items():
+            monkeypatch.setenv(name, value)
+        run_examples(ROOT / "docs/http.md", str(client.base_url).rstrip("/"))
 
     def test_the_page_in_chromium(self, client, tmp_path):
         use_the_page(program("chromium", "chromium-browser", "google-chrome"), str(client.base_url), tmp_path)
