@@ -4,6 +4,7 @@ import threading
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -79,8 +80,8 @@ def terms(text: str) -> list[int]:
 
 def as_columns(found: Iterable[Word]) -> tuple[Array, Array, Array]:
     """Keys, terms and capital flags."""
-    keys, term_keys, capitals = tuple(zip(*found, strict=True)) or ((), (), ())
-    return np.array(keys, np.int64), np.array(term_keys, np.int64), np.array(capitals, bool)
+    keys, term_keys, capitals = np.fromiter(chain.from_iterable(found), np.int64).reshape(-1, 3).T.copy()
+    return keys, term_keys, capitals.astype(bool)
 
 
 @lru_cache(maxsize=1 << 16)

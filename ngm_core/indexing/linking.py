@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -68,10 +69,10 @@ class Link:
         first_sentence = offsets_of(np.array([len(texts) for texts, _ in statements]))
         sentence_words = [words(text) for texts, _ in statements for text in texts]
         sentence = np.arange(len(sentence_words)).repeat([len(each) for each in sentence_words])
-        columns = as_columns(word for each in sentence_words for word in each)
+        columns = as_columns(chain.from_iterable(sentence_words))
         is_term = columns[1] != 0
 
-        found = look_up(columns, sentence, nodes.find, titled)
+        found = look_up(columns, sentence, self._find_phrases, titled)
         stated = [
             (start + number, name_key(mention["name"]), mention["role"])
             for chunk, (_, numbers), start in zip(chunks, statements, first_sentence.tolist(), strict=False)
@@ -109,6 +110,20 @@ class Link:
             "edge_texts": _lists(edge_offsets, pa.array([each["text"] for each in relations], pa.large_string())),
         }
         return spill(self.scratch, pa.table(linked))
+
+    def _find_phrases(self, keys: Array) -> Array:
+        """Few phrases are names, and the sieve spares the others a binary search."""
+        maybe, numbers = self._sieve.take(keys & (len(self._sieve) - 1)).nonzero()[0], np.full(len(keys), -1)
+        numbers[maybe] = self._nodes[0].find(keys[maybe])
+        return numbers
+
+    @cached_property
+    def _sieve(self) -> Array:
+        nodes = self._nodes[0]
+        sieve = np.zeros(16 << len(nodes).bit_length(), bool)
+        for keys in nodes.parts:
+            sieve[keys & (len(sieve) - 1)] = True
+        return sieve
 
     @cached_property
     def _nodes(self) -> tuple[Keys, Any]:
