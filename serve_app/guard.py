@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from .access import Service
 from .replies import refusal
 
-MAX_BODY_BYTES = 1 << 20
+MAX_BODY_BYTES = 8 << 20  # room for a full batch of the longest questions
 _UPLOADS = {"/v1/documents", "/v1/files"}
 _OPEN_PATHS = re.compile(r"/|/healthz|/static/[\w.-]+")  # they hold no data
 

@@ -56,7 +56,10 @@ def make_app(service: Service) -> FastAPI:
 
     @app.exception_handler(HTTPException)
     async def pass_on(request: Request, error: HTTPException) -> Response:
-        return refusal(request.scope["path"], error.status_code, error.detail, error.headers)
+        path, headers = request.scope["path"], error.headers
+        if error.status_code == 405 and (methods := app.openapi()["paths"].get(path)):
+            headers = {"Allow": ", ".join(methods).upper()}  # Starlette names only those of the path's first route
+        return refusal(path, error.status_code, error.detail, headers)
 
     @app.exception_handler(RequestValidationError)
     async def reject(request: Request, error: RequestValidationError) -> Response:

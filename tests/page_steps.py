@@ -43,7 +43,7 @@ def compare_and_browse(page):
     page.get_by_role("button", name="Ask", exact=True).click()
     expect(page.locator(".answer[aria-busy=false]")).to_have_count(2)
     page.locator(".graph [role=button]").first.press("Enter")
-    page.get_by_role("button", name="Isambard Kingdom Brunel").first.click()
+    page.locator("#entity").get_by_role("button", name="Isambard Kingdom Brunel").first.click()
     expect(page.locator("#entity")).to_contain_text("Portsmouth")
     page.get_by_role("link", name="Ask").click()
 

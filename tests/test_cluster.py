@@ -157,7 +157,7 @@ class TestOnThreeNodes:
             print(file=cluster.stdin, flush=True)
             assert cluster.stdout.readline() == "replaced\n"
             assert json.loads(job.stdout.read())["engine"] == "ray"
-        empty.add(corpus)
+        empty.add(str(corpus))
         assert job.returncode == 0 and arrays(Index.open(s3 / "towns.ngm")) == arrays(empty)
 
     def test_training_as_a_job(self, cluster, s3):

@@ -191,6 +191,7 @@ def test_odd_but_legal_files(empty, tmp_path):
         "a/readme.md": "Same words.",
         "b/readme.md": "Same words.",
         "a/nul.txt": "Ze\0ro <|endoftext|> [SEP] yaks.",
+        "a/nul.csv": "id,text,city\n1,Padded.\0,E\u0301vora\n",
     }
     for name, text in (files | {"a/empty.txt": "", "a/empty.pdf": "", "b/[x].txt": "Brackets."}).items():
         (path := tmp_path / "in" / name).parent.mkdir(parents=True, exist_ok=True)
@@ -198,8 +199,9 @@ def test_odd_but_legal_files(empty, tmp_path):
     assert empty.add(f"{tmp_path}/in/**/*.md").added == 2
     assert empty.add(tmp_path / "in/b/[x].txt").added == 1
     report = empty.add(tmp_path / "in")
-    assert (report.documents, report.skipped) == (4, {"no text": 2})
+    assert (report.documents, report.skipped) == (5, {"no text": 2})
     assert empty.search("yaks <|endoftext|>").passages[0].text == files["a/nul.txt"]
+    assert empty.search("yaks", where={"city": "Évora"}).passages[0].text == "Padded.\0"
 
 
 def test_vectors_made_beforehand(tmp_path):

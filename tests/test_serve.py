@@ -159,7 +159,7 @@ class TestOnRayServe:
             ({"where": {"year": {"near": 1}}}, 422, "The filter on 'year'"),
             ({"collection": None}, 422, "Name a collection"),
             ({"collection": "../bridges"}, 404, "no collection"),
-            ({"query": "x" * 2_000_000}, 413, "body is over"),
+            ({"query": "x" * 9_000_000}, 413, "body is over"),
         ],
     )
     def test_bad_requests(self, client, change, status, message):

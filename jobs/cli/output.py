@@ -20,7 +20,7 @@ def show(value: Any, as_json: bool, render: Callable[[Any], str]) -> None:
 
         print(to_json(value, ensure_ascii=True).decode())
     else:
-        print(printable(render(value)))
+        print(printable(render(value)).encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding))
 
 
 @contextlib.contextmanager

@@ -70,7 +70,8 @@ def read_csv(data: bytes, part: Part, settings: DocumentSettings) -> Documents:
 
     text = decode(data).rstrip("\x1a")
     text = text[hint.end() :] if (hint := _EXCEL_HINT.match(text)) else text
-    dialect = Sniffer().sniff(text[:_SNIFFED], delimiters=",;\t|") if text.strip() else None
+    sample = text[:_SNIFFED].replace("\0", "")  # the sniffer refuses NUL, and the reader does not
+    dialect = Sniffer().sniff(sample, delimiters=",;\t|") if sample.strip() else None
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     delimiter = (dialect and dialect.delimiter) or "\t"  # a file of one column has none
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)

@@ -4,6 +4,7 @@ a binary search and is never built as a string."""
 import json
 import math
 import operator
+import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from typing import Any
@@ -86,4 +87,6 @@ def _text(value: Any) -> str:
     """2020, 2020.0 and "2020" are equal, since a command line cannot tell them apart."""
     if isinstance(value, float) and value.is_integer() and abs(value) < _EXACT_INTEGERS:
         value = int(value)
-    return value.encode(errors="replace").decode() if isinstance(value, str) else json.dumps(value)
+    if not isinstance(value, str):
+        return json.dumps(value)
+    return unicodedata.normalize("NFC", value.encode(errors="replace").decode())
