@@ -1,8 +1,7 @@
 import json
-import shutil
 
 import pytest
-from conftest import SMALL_READER, ngm, towns, write_beir, write_jsonl
+from conftest import SMALL_READER, ids, ngm, towns, write_beir, write_jsonl
 
 from ngm_core import Index, NgmError, load_settings
 from ngm_core.evaluation import metrics
@@ -154,19 +153,18 @@ def test_fit_writes_scorers_that_search_uses(towns_index, tmp_path):
     assert mine[1].score != shipped[1].score
 
 
-def test_fit_stores_better_scorers_with_the_index(towns_index, tmp_path):
-    """The labels are the user's own: here only the second hop counts."""
-    records, questions = towns(150)
-    index = Index.open(shutil.copytree(towns_index.path, tmp_path / "copy"))
-    labelled = [(text, gold[1:], answer) for text, gold, answer in questions[:60]]
-    figures = json.loads(
-        ngm("fit", write_beir(tmp_path / "towns", records, labelled), "--index", index.path, "--json").stdout
-    )
-    refitted, before = (each["mrr"]["mean"] for each in figures.values())
-    assert refitted > before + 0.2 and index.info()["scorers"]
-    index.add({"text": "The scorers outlive a change."})
-    text, (firm, town), _ = questions[99]
-    assert [each.search(text).passages[0].doc_id for each in (index, towns_index)] == [town, firm]
+def test_fit_stores_better_scorers_with_the_index(empty, tmp_path):
+    """This user wants the memo on a firm, and not the page about it."""
+    pages = towns(70)[0][::2]
+    memos = [{"id": f"memo{at}", "text": f"Orders at {each['title']} are up."} for at, each in enumerate(pages)]
+    *labelled, (unseen, _, _) = [(f"What of {each['title']}?", [f"memo{at}"], "") for at, each in enumerate(pages)]
+    empty.add(pages + memos)
+    assert ids(empty.search(unseen))[0] == "firm69"
+    done = ngm("fit", write_beir(tmp_path / "mine", pages + memos, labelled), "--index", empty.path, "--json")
+    refitted, before = (each["mrr"]["mean"] for each in json.loads(done.stdout).values())
+    assert refitted > before + 0.2 and empty.info()["scorers"]
+    empty.add({"text": "The scorers outlive a change."})
+    assert ids(empty.search(unseen))[0] == "memo69"
 
 
 def test_metrics():

@@ -37,7 +37,7 @@ def test_an_llm_graph_links_chunks_and_is_the_ngm_presets_context(tmp_path, llm)
     report = index.add(RECORDS)
     assert (report.llm_calls, report.prompt_tokens, report.nodes, report.edges) == (2, 200, 4, 2)
     assert llm.requests[0][1]["response_format"]["json_schema"]["schema"]["required"] == ["entities", "relations"]
-    assert stored(index)["town"]["mentions"][0]["type"] == "place"
+    assert stored(index)["town"]["mentions"][-1]["type"] == "place"
     assert index.search("Which river is at the home of the clock firm?").passages[1].why.chain[1].via == "kestrany"
 
     llm.reply = lambda prompt: graph("kestrani", "") if "List the entities" in prompt else "The Olm [1]"
