@@ -1,5 +1,6 @@
 """Words, search terms and name keys. All are 64-bit hashes of folded text, so that no stage needs a vocabulary."""
 
+import re
 import threading
 import unicodedata
 from collections.abc import Iterable
@@ -28,6 +29,7 @@ STOP_WORDS = frozenset(
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
 # A word of a spaced script, or one unspaced character together with the next: those are searched by bigrams.
 TOKEN = regex.compile(rf"(?|([[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]+)|(?=([{UNSPACED}]{{1,2}})).)", regex.V1)
+_ASCII_TOKEN = re.compile("[A-Za-z0-9]+")  # the same on plain text, and several times faster
 UNSPACED_RUN = regex.compile(f"[{UNSPACED}]+")
 _STARTS_UNSPACED = UNSPACED_RUN.match
 _ACCENTS = regex.compile(r"[\u0300-\u036f]")
@@ -67,7 +69,7 @@ def word(token: str) -> Word:
 
 
 def tokens(text: str) -> list[str]:
-    return TOKEN.findall(unicodedata.normalize("NFC", text))
+    return _ASCII_TOKEN.findall(text) if text.isascii() else TOKEN.findall(unicodedata.normalize("NFC", text))
 
 
 def words(text: str) -> list[Word]:

@@ -15,7 +15,7 @@ def build_neighbours(vectors: Array) -> Array | None:
         return None
     from usearch.index import Index
 
-    graph: Any = Index(ndim=vectors.shape[1], metric="cos", dtype="i8", connectivity=16, expansion_add=96)
+    graph: Any = Index(ndim=vectors.shape[1], metric="cos", dtype="i8", connectivity=32, expansion_add=128)
     for start in range(0, len(vectors), _BLOCK):
         block = vectors[start : start + _BLOCK]
         graph.add(np.arange(start, start + len(block)), _bytes(block))
@@ -28,6 +28,7 @@ class Neighbours:
 
         self._stored = stored  # the graph reads this memory
         self._graph: Any = Index.restore(stored.data, view=True, enable_key_lookups=False)
+        self._graph.expansion_search = int(3 * len(self._graph) ** 0.5)  # so that recall holds as the corpus grows
 
     def near(self, vector: Array, count: int) -> Array:
         return self._graph.search(_bytes(vector), count, threads=1).keys.astype(np.int64)
