@@ -16,7 +16,7 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 from ngm_core import NgmError
 from ngm_core.indexing.engine import Needs, Task
 
-from .runtime import cluster_address
+from .runtime import cluster_address, collect_garbage_rarely
 
 
 class _Worker:
@@ -24,6 +24,7 @@ class _Worker:
 
     def __init__(self, stage: Callable[[Any], Any]) -> None:
         self._stage = stage
+        collect_garbage_rarely()
 
     def __call__(self, block: pa.Table) -> pa.Table:
         outcomes = [json.dumps(self._run(cloudpickle.loads(task))) for task in block["task"].to_pylist()]

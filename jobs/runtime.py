@@ -1,6 +1,7 @@
 """The one place where Ray is joined or started."""
 
 import contextlib
+import gc
 import logging
 import os
 import secrets
@@ -29,6 +30,11 @@ _TUNING = {
     "RAY_SERVE_THROUGHPUT_OPTIMIZED": "1",  # fewer threads and log lines for each request
     "RAY_SERVE_ENABLE_DIRECT_INGRESS": "0",  # the last would open a second HTTP port
 }
+
+
+def collect_garbage_rarely() -> None:
+    """Indexing makes millions of small tuples, and no cycles."""
+    gc.set_threshold(50_000)
 
 
 def cluster_address() -> str | None:

@@ -1,6 +1,5 @@
 """The `ngm` command. Commands import the library when they run, so that `--help` is instant."""
 
-import gc
 import sys
 
 import typer
@@ -22,7 +21,6 @@ app.command()(evaluate.fit)
 
 
 def main() -> None:
-    gc.set_threshold(50_000)  # indexing makes millions of small tuples, and no cycles
     try:
         app(prog_name="ngm")
     except Exception as error:
