@@ -20,7 +20,7 @@ import aiohttp
 import httpx
 import numpy as np
 import psutil
-from timing import NGM, milliseconds
+from timing import NGM, ROUNDS, milliseconds
 
 from ngm_core import Index
 from ngm_core.evaluation.datasets import load_dataset
@@ -50,10 +50,6 @@ class Server:
 
         asyncio.run(run())
         return statuses, times
-
-    def p50(self) -> float:
-        self.load(1, after(2))
-        return float(np.median(self.load(1, after(8))[1]))
 
     def throughput(self) -> str:
         self.load(32, after(25))  # time to scale up
@@ -97,12 +93,17 @@ def started(command: list[object], questions: list[str], **variables: str) -> It
 
 
 def speed(ours: list[object], index: Index, corpus: Path, questions: list[str]) -> None:
-    with started([*RIVALS, "empty", None], questions) as server:
-        print(f"empty Serve graph: p50 {server.p50():.1f} ms", flush=True)
-    print(f"library: p50 {np.median(milliseconds(index.search, questions)):.1f} ms", flush=True)
-    for name, command in {"ngm": ours, "plain RAG": [*RIVALS, "plain", None, corpus]}.items():
-        with started(command, questions) as server:
-            print(f"{name}: p50 {server.p50():.1f} ms; 32 clients: {server.throughput()}", flush=True)
+    with started(ours, questions) as server:
+        with started([*RIVALS, "empty", None], questions) as empty:
+            times: dict[str, list[float]] = {"ngm": [], "empty Serve graph": [], "library": []}
+            for _ in range(ROUNDS):
+                times["ngm"] += server.load(1, after(3))[1]
+                times["empty Serve graph"] += empty.load(1, after(2))[1]
+                times["library"] += milliseconds(index.search, questions[:150])
+        print("One client, p50:", {name: f"{np.median(each):.1f} ms" for name, each in times.items()}, flush=True)
+        print(f"ngm, 32 clients: {server.throughput()}", flush=True)
+    with started([*RIVALS, "plain", None, corpus], questions) as server:
+        print(f"plain RAG, 32 clients: {server.throughput()}", flush=True)
 
 
 def faults(ours: list[object], index: Index, _: Path, questions: list[str]) -> None:

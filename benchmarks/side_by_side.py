@@ -7,12 +7,10 @@ from pathlib import Path
 
 import numpy as np
 from plain_rag import PlainRag
-from timing import NGM, milliseconds, process, seconds
+from timing import NGM, ROUNDS, milliseconds, process, seconds
 
 from ngm_core import Index
 from ngm_core.evaluation.datasets import load_dataset
-
-ROUNDS = 5  # the two systems take turns, so that a slow spell of the machine hits both
 
 
 def report(name: str, ours: float, plain: float, unit: str) -> None:

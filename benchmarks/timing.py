@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 NGM = Path(sys.executable).with_name("ngm")
+ROUNDS = 5  # systems take turns, so that a slow spell of the machine hits them all
 
 
 def seconds(work: Callable[[], object]) -> float:

@@ -12,7 +12,7 @@ def _listed(items: list[Any]) -> str:
     return "[" + "".join(f"\n  {item!r}," for item in items) + "\n" * bool(items) + "]"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class NodeMatch:
     """A name in the question, and a graph node that it matches. The signals lie in [0, 1]."""
 
@@ -24,7 +24,7 @@ class NodeMatch:
     graph: float
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Hop:
     """One passage of an evidence chain. `via` is the entity that links it to an earlier one, if any does."""
 
@@ -34,7 +34,7 @@ class Hop:
     via: str | None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Statement:
     """A matched node's description, or one of its edges, and the span of the document that it came from."""
 
@@ -43,7 +43,7 @@ class Statement:
     end: int
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Why:
     """Why a passage was picked. `chain` ends at the passage itself."""
 
@@ -55,7 +55,7 @@ class Why:
     graph: list[Statement]  # only where the pool is `nodes`
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Passage:
     """A chunk of a document: `text` is the document's text from `start` to `end`."""
 
@@ -78,7 +78,7 @@ class Passage:
         )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class SearchResult:
     """Passages in the order picked. `coverage` is the Sinkhorn distance from the demand to them, on request."""
 
@@ -97,7 +97,7 @@ class SearchResult:
         return f"SearchResult({_brief(self.query)}, passages={_listed(self.passages)})"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Citation:
     """Text that the reader saw. `passage` counts from 1; `start` and `end` are offsets in the document."""
 
@@ -109,14 +109,14 @@ class Citation:
     end: int
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Usage:
     context_tokens: int = 0
     prompt_tokens: int = 0
     completion_tokens: int = 0
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Answer(SearchResult):
     text: str
     citations: list[Citation]
@@ -129,14 +129,14 @@ class Answer(SearchResult):
         return self.text
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class DocumentEntry:
     doc_id: str
     title: str
     source: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class StoredDocument(DocumentEntry):
     """Passages' offsets point into `text`."""
 
@@ -144,7 +144,7 @@ class StoredDocument(DocumentEntry):
     text: str = field(repr=False)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Neighbour:
     name: str
     relation: str
@@ -158,7 +158,7 @@ class Entity:
     documents: list[DocumentEntry]  # those about it come first
 
 
-@dataclass(slots=True)
+@dataclass
 class BuildReport:
     """What one change did, and the size of the index after it."""
 
@@ -182,7 +182,7 @@ class BuildReport:
     seconds: float = 0.0
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class TrainingReport:
     """`misses` holds, for each set of signals, the percentage of held-out names that are not among the top 5."""
 
