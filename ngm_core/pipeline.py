@@ -54,7 +54,7 @@ class Pipeline:
             evidence.demands,
             evidence.broad,
             selection.coverage,
-            plan.notes,
+            plan.notes + evidence.notes,
             evidence.snapshot,
             timings,
         )

@@ -25,6 +25,7 @@ class Evidence:
     chains: dict[int, list[tuple[int, str | None]]] = field(default_factory=dict)  # (chunk, linking entity)
     statements: dict[int, list[Statement]] = field(default_factory=dict)
     broad: bool = False
+    notes: list[str] = field(default_factory=list)
 
     def passage(self, position: int, gain: float, covers: list[str]) -> Passage:
         assert self.pool

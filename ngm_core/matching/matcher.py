@@ -22,13 +22,14 @@ from .evidence import Evidence
 from .features import clause_fit
 from .hops import Hops
 from .node_pool import node_pool, statements
-from .nodes import Matches, descriptions, match_nodes
+from .nodes import Matches, descriptions, match_nodes_alone
 from .overview import is_broad, overview
 from .question import Plan, Question, read_question
 from .reading import Reading
 from .review import reviewed
 from .scorers import SHIPPED, Scorers
-from .shortlists import Lexical, nearest
+from .shortlists import nearest
+from .spelling import corrected, corrections
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,9 @@ class Matcher:
         question = read_question(request.query, embedder.queries([request.query])[0], snapshot, plan.graph)
         if settings.pool == "overview" or (settings.pool == "chains" and is_broad(request.query)):
             return _broad_evidence(view, question, request.k)
+        if changes := corrections(view, question, settings) if settings.pool == "chains" else {}:
+            text = corrected(question.text, changes)
+            question = read_question(text, embedder.queries([text])[0], snapshot, plan.graph)
         found = self._find(view, question, request.k, settings)
         if not len(found.chunks):
             return Evidence(manifest.snapshot)
@@ -69,6 +73,7 @@ class Matcher:
             parts = len(question.clauses)
             demands = question.clauses, clause_fit(question, reading)[0], np.full(parts, 1 / parts)
         evidence = _evidence(view, question, found, reading, *demands)
+        evidence.notes.extend(f"Searched for {meant!r} in place of {typed!r}." for typed, meant in changes.items())
         if settings.pool == "nodes" and found.matches:
             evidence.statements.update(statements(snapshot, found.matches, found.chunks))
         return evidence
@@ -84,8 +89,7 @@ class Matcher:
                 chains = reviewed(hops.context, chains, scorers.review, load_reranker(settings.reranker), k)
             return _Found(chains.chunks[:size], chains.mass[:size], chains.mass[:size], hops.matches, chains.likeliest)
         if settings.pool == "nodes":
-            by_text, by_vector = Lexical.search(view, question).top(size), nearest(view, question.vector, size)[0]
-            matches = match_nodes(view, question, by_text, by_vector, settings)
+            matches = match_nodes_alone(view, question, settings)
             chunks, scores = node_pool(view, matches, size)
             return _Found(chunks, scores, scores / max(scores.sum(), 1e-9), matches)
         chunks, scores = POOLS[settings.pool](view, question, size)

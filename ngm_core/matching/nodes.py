@@ -18,7 +18,7 @@ from ..store.snapshot import Snapshot, View
 from ..words import fold, name_key, trigrams
 from .question import Question
 from .reading import Reading
-from .shortlists import union
+from .shortlists import Lexical, nearest, union
 
 DESCRIPTION_SENTENCES = 3
 _CHUNKS, _NEIGHBOURS = 6, 12  # whose nodes the text and graph signals shortlist
@@ -51,6 +51,12 @@ def match_nodes(view: View, question: Question, by_text: Array, by_vector: Array
     return Matches(
         query, nodes[column], [names[each] for each in column], scores[query, column], signals[query, column]
     )
+
+
+def match_nodes_alone(view: View, question: Question, settings: MatchSettings) -> Matches:
+    """Where no search has ranked the chunks yet."""
+    by_text, by_vector = Lexical.search(view, question).top(_CHUNKS), nearest(view, question.vector, _CHUNKS)[0]
+    return match_nodes(view, question, by_text, by_vector, settings)
 
 
 def node_signals(
