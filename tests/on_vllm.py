@@ -10,13 +10,14 @@ import httpx
 import psutil
 import pytest
 from conftest import NGM, TWO_HOPS, events, free_port, ngm, serving, write_jsonl
+from pyarrow import parquet
 
 from ngm_core import Index, background, load_settings
 from ngm_core.evaluation.judge import Verdict
 from ngm_core.models.structured import ask_for
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-RECORDS = [{"text": "Gustave Eiffel was born in Dijon."}, {"text": "Dijon is a city in France."}]
+TEXTS = ["Paris", "Rome", "Bristol", "Dijon is a city in France.", "Brunel built the Clifton bridge in Bristol."]
 os.environ |= {"VLLM_CPU_KVCACHE_SPACE": "1", "VLLM_CPU_OMP_THREADS_BIND": "nobind", "OMP_NUM_THREADS": "1"}
 os.environ |= {"VLLM_NO_USAGE_STATS": "1", "VLLM_HOST_IP": "127.0.0.1", "GLOO_SOCKET_IFNAME": "lo"}
 
@@ -26,7 +27,7 @@ def config(tmp_path_factory):
     path = tmp_path_factory.mktemp("settings") / "vllm.toml"
     path.write_text(f"""
         matching.subqueries_written = 3
-        extraction = {{ max_tokens = 150, max_failure_rate = 0.5 }}
+        extraction = {{ max_tokens = 150, max_failure_rate = 0.8 }}
         [llm]
         runtime = "vllm"
         model = "{MODEL}"
@@ -60,10 +61,14 @@ def test_one_engine_behind_ray_serve(bridges, config):
 
 
 def test_extraction_by_an_engine_on_ray_data(tmp_path, config):
-    command = "index", write_jsonl(tmp_path / "a.jsonl", RECORDS[:1]), "--index", tmp_path / "a", "--engine", "ray"
+    """So small a model often repeats itself until it is cut off. Those chunks keep their rule-made graphs."""
+    corpus = write_jsonl(tmp_path / "a.jsonl", [{"text": text} for text in TEXTS])
+    command = "index", corpus, "--index", tmp_path / "a", "--engine", "ray"
     done = ngm(*command, "--config", config, "--json", NGM_GRAPH__EXTRACTOR="llm")
     assert done.returncode == 0, done.stderr
-    assert json.loads(done.stdout)["llm_calls"] >= 1 and json.loads(done.stdout)["skipped"] == {}
+    assert json.loads(done.stdout)["llm_calls"] >= len(TEXTS)
+    nodes = parquet.read_table(Index.open(tmp_path / "a").export(tmp_path / "tables", "parquet") / "nodes.parquet")
+    assert any(nodes["type"].to_pylist())  # rules give no types
 
 
 def test_a_disconnect_aborts_the_generation(bridges, config):
