@@ -91,8 +91,21 @@ def _start(home: Path) -> None:
     import ray
 
     ray._private.ray_constants.ENABLE_RAY_CLUSTER = False  # read at import, which may have come before this module
-    with _environment(private_environment(home)):
+    with _environment(private_environment(home)), _silenced():
         ray.init("local", include_dashboard=False, logging_level=logging.ERROR, log_to_driver=False)
+
+
+@contextlib.contextmanager
+def _silenced() -> Iterator[None]:
+    """Ray's C++ core announces its log level on standard error. A failure to start is an exception."""
+    saved = os.dup(2)
+    try:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)
 
 
 @contextlib.contextmanager

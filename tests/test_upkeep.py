@@ -10,8 +10,9 @@ import tempfile
 from pathlib import Path
 
 import networkx
+import psutil
 import pytest
-from conftest import NGM, ids, ngm, towns, write_jsonl
+from conftest import NGM, ids, ngm, towns, wait_until, write_jsonl
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pyarrow import parquet
@@ -129,6 +130,19 @@ def test_a_killed_build_leaves_the_last_snapshot_and_its_finished_batches(empty,
     assert ids(empty.search("town")) == ["old"]
     report = empty.add(corpus)
     assert (report.embedded, report.documents) == (redone, 41)
+
+
+def test_a_build_killed_on_ray(empty, tmp_path):
+    empty.add({"id": "old", "text": "Old."})
+    command = "index", write_jsonl(tmp_path / "a.jsonl", towns(1200)[0]), "--index", empty.path
+    with psutil.Popen([NGM, *command, "--engine", "ray"]) as job:
+        wait_until(lambda: any(empty.path.glob("lance/*.unfinished/*.json")))
+        workers = [each for each in job.children(recursive=True) if "MapWorker" in " ".join(each.cmdline())]
+        job.kill()
+    assert workers and ids(empty.search("town")) == ["old"]
+    wait_until(lambda: all(each.status() == psutil.STATUS_ZOMBIE for each in psutil.wait_procs(workers, 1)[1]))
+    report = json.loads(ngm(*command, "--json").stdout)
+    assert report["embedded"] < 2400 and report["documents"] == 2401
 
 
 @pytest.mark.parametrize("room", [4_000, 100_000, 200_000])

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import regex
 
-from ..arrays import Array, best, distinct, over_max, unit
+from ..arrays import Array, best, distinct, over_max, run_starts, unit
 from ..graph.extraction import Role
 from ..store.snapshot import Snapshot, View
 from ..words import terms
@@ -55,10 +55,15 @@ def overview(view: View, least: int) -> Overview:
     vectors, (owner, node) = snapshot.vectors[chunks], _names(snapshot, chunks)
     communities = _communities(vectors, owner, node)[:_MAX_THEMES]
     centres = unit(np.stack([vectors[members].mean(axis=0) for members in communities]))
+    document = run_starts(snapshot.doc_keys[chunks]).cumsum()
     themes, candidates, homes = [], [], list[int]()
     for number, (members, centre) in enumerate(zip(communities, centres, strict=True)):
-        named, counts = np.unique(node[np.isin(owner, members)], return_counts=True)
-        typical = named[best(counts * snapshot.node_rarity[named] ** 2, 3)]
+        inside = np.isin(owner, members)
+        named, counts = np.unique(node[inside], return_counts=True)
+        spread = np.unique(distinct(node[inside] << 32 | document[owner[inside]]) >> 32, return_counts=True)[1]
+        typical = named[
+            best(spread * np.log1p(counts) * snapshot.node_rarity[named] ** 2, 3)
+        ]  # not one long document's
         themes.append(", ".join(snapshot.node_names.take(typical)) or f"Theme {number + 1}")
         shows = np.bincount(owner[np.isin(node, typical)], minlength=len(chunks))[members] > 0
         count = max(_PER_THEME, -(-least * len(members) // sum(map(len, communities))))

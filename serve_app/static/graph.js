@@ -24,7 +24,7 @@ function box(column, row, text, action) {
   return svg("g", attributes,
     svg("title", {}, text),
     svg("rect", { x: COLUMNS[column] + 1, y: middle(row) - HEIGHT / 2, width: WIDTH, height: HEIGHT, rx: 6 }),
-    svg("text", { x: COLUMNS[column] + 9, y: middle(row) }, shortened(text, 26)));
+    svg("text", { x: COLUMNS[column] + 9, y: middle(row) }, shortened(text, 25)));
 }
 
 function edge(column, from, to) {
