@@ -12,12 +12,15 @@ from pathlib import Path
 
 import numpy as np
 import psutil
+import torch
 from matplotlib.figure import Figure
 from synthetic import write_corpus
 from timing import NGM, milliseconds, process, seconds
 
 from ngm_core import Index
 from ngm_core.arrays import best
+from ngm_core.gnn.learning import Learner, Lesson
+from ngm_core.gnn.pairs import MakePairs, anchors
 from ngm_core.matching.shortlists import nearest
 from ngm_core.models.embedder import load_embedder
 
@@ -61,6 +64,17 @@ def found_by_the_graph(index: Index, questions: list[str]) -> float:
     )
 
 
+def training_step(index: Index) -> float:
+    """Milliseconds, on one worker."""
+    manifest, snapshot = index.published.latest()
+    with tempfile.TemporaryDirectory() as folder:
+        nodes = anchors(snapshot, 500, validation=False)
+        pairs = MakePairs(Path(folder), index.path, manifest, "auto")((np.arange(len(nodes)), nodes))
+        lesson = Lesson(index.path, manifest, [pairs], index.settings.training, Path(folder))
+        learner = Learner(lesson, None, torch.device("cpu"))
+        return 1000 * float(np.median([seconds(lambda: learner.learn(learner.model, 0, 1)) for _ in range(40)]))
+
+
 def measure(size: int, folder: Path, with_ray: bool) -> dict[str, float]:
     corpus, path = folder / f"{size}.parquet", folder / f"{size}.ngm"
     planted = write_corpus(corpus, size)
@@ -78,6 +92,7 @@ def measure(size: int, folder: Path, with_ray: bool) -> dict[str, float]:
     row["search_ms"] = float(np.median(milliseconds(index.search, questions)))
     row["filtered_ms"] = float(np.median(milliseconds(partial(index.search, where={"shelf": 7}), questions)))
     row["exact_top_10"] = found_by_the_graph(index, questions)
+    row["training_step_ms"] = training_step(index)
     row["unchanged_s"] = process(
         NGM, "index", corpus, "--index", path, "--vector-column", "vector", "--engine", "local"
     )

@@ -98,7 +98,7 @@ def summarise(scores: dict[str, list[float]]) -> dict[str, Figure]:
 def _without_fold(index: Index, fold: int) -> Index:
     matching = index.settings.matching.model_copy(update={"fold": fold})
     tested = Index(index.path, index.settings.model_copy(update={"matching": matching}))
-    tested.generator = index.generator  # one model for both
+    tested.generator, tested.published = index.generator, index.published  # one model and one snapshot for both
     return tested
 
 

@@ -8,7 +8,7 @@ from ..graph.names import name_spans
 from ..records import Passage
 from ..words import UNSPACED_RUN, terms
 
-# A logistic regression's, for questions that a corpus can answer against those it cannot: benchmarks/refusals.py.
+# Of a logistic regression, for questions that a corpus can answer against those that it cannot.
 _WEIGHTS = 16.0, 2.2, -2.4
 _READ = 5  # passages, as when the weights were fitted
 _BIGRAMS_PER_WORD = 4  # that go missing with one word of an unspaced script
