@@ -27,8 +27,9 @@ class Neighbours:
         from usearch.index import Index
 
         self._stored = stored  # the graph reads this memory
-        self._graph: Any = Index.restore(stored.data, view=True, enable_key_lookups=False)
-        self._graph.expansion_search = int(3 * len(self._graph) ** 0.5)  # so that recall holds as the corpus grows
+        graph: Any = Index.restore(stored.data, view=True, enable_key_lookups=False)
+        graph.expansion_search = int(3 * len(graph) ** 0.5)  # a larger graph needs a wider search
+        self._graph = graph
 
     def near(self, vector: Array, count: int) -> Array:
         return self._graph.search(_bytes(vector), count, threads=1).keys.astype(np.int64)
