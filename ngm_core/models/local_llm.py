@@ -4,6 +4,7 @@ import asyncio
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer, StoppingCriteriaList
@@ -18,13 +19,12 @@ _READER_TOKENS = 96  # a reader that writes more is repeating itself
 class LocalLLM:
     def __init__(self, settings: LLMSettings) -> None:
         with loading(settings.model, "llm.model"):
-            config = AutoConfig.from_pretrained(settings.model)
-            self._tokenizer = AutoTokenizer.from_pretrained(settings.model)
-            self._seq2seq = config.is_encoder_decoder
-            kind = AutoModelForSeq2SeqLM if self._seq2seq else AutoModelForCausalLM
-            self._model = kind.from_pretrained(
-                settings.model, dtype=torch.bfloat16 if _has_bfloat16() else torch.float32
-            )
+            try:  # a cached model needs no network
+                self._tokenizer, self._model = _load(settings.model, local_files_only=True)
+            except (OSError, ValueError):
+                self._tokenizer, self._model = _load(settings.model, local_files_only=False)
+        config = self._model.config
+        self._seq2seq = config.is_encoder_decoder
         self._model.to("cuda" if torch.cuda.is_available() else "cpu")
         self.chat = self._tokenizer.chat_template is not None
         limit = min(self._tokenizer.model_max_length, getattr(config, "max_position_embeddings", 1 << 20))
@@ -79,6 +79,15 @@ class LocalLLM:
 
     def _new(self, written: torch.Tensor, prompt: list[int]) -> list[int]:
         return written[0, 1 if self._seq2seq else len(prompt) :].tolist()
+
+
+def _load(name: str, **options: bool) -> tuple[Any, Any]:
+    """The weights come last, so that a download that was cut short fails here and is taken up again."""
+    seq2seq = AutoConfig.from_pretrained(name, **options).is_encoder_decoder
+    tokenizer = AutoTokenizer.from_pretrained(name, **options)
+    kind = AutoModelForSeq2SeqLM if seq2seq else AutoModelForCausalLM
+    dtype = torch.bfloat16 if _has_bfloat16() else torch.float32
+    return tokenizer, kind.from_pretrained(name, dtype=dtype, **options)
 
 
 def _has_bfloat16() -> bool:
