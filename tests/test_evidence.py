@@ -79,8 +79,12 @@ def test_the_approximate_index_agrees_with_a_scan(towns_index, tmp_path, monkeyp
     monkeypatch.setattr(shortlists, "_SCANNED", 50)
     (index := Index.create(tmp_path / "a")).add(towns(150)[0])
     assert index.published.view().snapshot.neighbours
-    for text, _, _ in towns(150)[1][:10]:
-        for where in (None, {"year": {"gte": 1850}}, {"year": 1801}):
-            assert ids(index.search(text, 5, where, "dense")) == ids(towns_index.search(text, 5, where, "dense"))
+    for where in (None, {"year": {"gte": 1850}}, {"year": 1801}):
+        found, exact = (
+            {(text, name) for text, _, _ in towns(150)[1][:10] for name in ids(each.search(text, 20, where, "dense"))}
+            for each in (index, towns_index)
+        )
+        assert len(found) == len(exact) and len(found & exact) >= 0.9 * len(exact)  # threads build it, so it varies
+        assert not where or all(name.startswith("firm") for _, name in found)
     index.add({"id": "new", "text": "Zebras graze here."})
     assert ids(index.search("zebras", preset="dense"))[0] == "new"

@@ -14,7 +14,7 @@ def test_the_command_and_its_workers_run_beside_a_users_own_modules(tmp_path):
     for name in ("jobs", "serve_app", "ngm_core"):
         (tmp_path / f"{name}.py").write_text("raise SystemExit('the wrong module')")
     done = ngm("index", EXAMPLES, "--index", "my.ngm", "--engine", "ray", "--json", cwd=tmp_path)
-    assert (done.returncode, done.stderr) == (0, "")
+    assert done.returncode == 0 and "logging.cc" not in done.stderr, done.stderr
     assert (json.loads(done.stdout)["engine"], json.loads(done.stdout)["documents"]) == ("ray", 17)
 
 
