@@ -38,11 +38,10 @@ def main() -> None:
         ):
             try:
                 wait_until_healthy(server, client)
-                print(f"\nQ: {QUESTION}", flush=True)
                 answer = client.post("/v1/ask", json={"query": QUESTION}).raise_for_status().json()
             finally:
                 server.terminate()
-    print(f"A: {answer['text']}")
+    print(f"\nQ: {QUESTION}\nA: {answer['text']}")
     for citation in answer["citations"]:
         print(f"   [{citation['passage']}] {citation['title']}: {citation['text']}")
 
