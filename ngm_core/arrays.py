@@ -119,10 +119,20 @@ class Strings:
         return [str(data[start:end], "utf-8") for start, end in bounds]
 
 
+class Sieve:
+    """Rules out most values that are not among some keys, far more cheaply than a binary search for each."""
+
+    def __init__(self, keys: Array, bits: int) -> None:
+        self._mask, self._maybe = (1 << bits) - 1, np.zeros(1 << bits, bool)
+        self._maybe[keys & self._mask] = True
+
+    def passing(self, values: Array) -> Array:
+        """The positions of those that may be keys."""
+        return self._maybe.take(values & self._mask).nonzero()[0]
+
+
 def hits(ordered: Array, values: Array) -> tuple[Array, Array]:
     """Which of many non-negative `values` are in a short sorted array, and where in it."""
-    maybe = np.zeros(8192, bool)
-    maybe[ordered & 8191] = True  # far cheaper than a binary search for each value
-    which = maybe.take(values & 8191).nonzero()[0]
+    which = Sieve(ordered, 13).passing(values)
     position = find(ordered, values[which])
     return which[position >= 0], position[position >= 0]

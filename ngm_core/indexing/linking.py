@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 from pydantic_core import to_json
 
-from ..arrays import Array, offsets_of
+from ..arrays import Array, Sieve, offsets_of
 from ..documents.chunking import split_sentences
 from ..graph.lookup import look_up
 from ..graph.merge import count_names, merge_names
@@ -113,17 +113,14 @@ class Link:
 
     def _find_phrases(self, keys: Array) -> Array:
         """Few phrases are names, and the sieve spares the others a binary search."""
-        maybe, numbers = self._sieve.take(keys & (len(self._sieve) - 1)).nonzero()[0], np.full(len(keys), -1)
+        maybe, numbers = self._sieve.passing(keys), np.full(len(keys), -1)
         numbers[maybe] = self._nodes[0].find(keys[maybe])
         return numbers
 
     @cached_property
-    def _sieve(self) -> Array:
-        nodes = self._nodes[0]
-        sieve = np.zeros(16 << len(nodes).bit_length(), bool)
-        for keys in nodes.parts:
-            sieve[keys & (len(sieve) - 1)] = True
-        return sieve
+    def _sieve(self) -> Sieve:
+        keys = np.concatenate(self._nodes[0].parts)
+        return Sieve(keys, len(keys).bit_length() + 4)
 
     @cached_property
     def _nodes(self) -> tuple[Keys, Any]:

@@ -60,10 +60,9 @@ def overview(view: View, least: int) -> Overview:
     for number, (members, centre) in enumerate(zip(communities, centres, strict=True)):
         inside = np.isin(owner, members)
         named, counts = np.unique(node[inside], return_counts=True)
+        # In how many documents, so that one long document does not name the theme.
         spread = np.unique(distinct(node[inside] << 32 | document[owner[inside]]) >> 32, return_counts=True)[1]
-        typical = named[
-            best(spread * np.log1p(counts) * snapshot.node_rarity[named] ** 2, 3)
-        ]  # not one long document's
+        typical = named[best(spread * np.log1p(counts) * snapshot.node_rarity[named] ** 2, 3)]
         themes.append(", ".join(snapshot.node_names.take(typical)) or f"Theme {number + 1}")
         shows = np.bincount(owner[np.isin(node, typical)], minlength=len(chunks))[members] > 0
         count = max(_PER_THEME, -(-least * len(members) // sum(map(len, communities))))
