@@ -1,0 +1,55 @@
+"""An index that a release stored opens whole, and takes writes. released/ has one for each format."""
+
+import json
+import tarfile
+from dataclasses import asdict
+from pathlib import Path
+
+import pytest
+from conftest import ids
+
+from ngm_core import Index, load_settings
+from serve_app import changes
+
+ARCHIVES = sorted(Path(__file__).with_name("released").glob("format-*.tar.xz"))
+
+
+@pytest.fixture(params=ARCHIVES, ids=lambda path: path.name)
+def released(request, tmp_path):
+    """The folder that it was unpacked to, and what the release read from it."""
+    with tarfile.open(request.param) as archive:
+        archive.extractall(tmp_path, filter="data")
+    return tmp_path, json.loads((tmp_path / "expected.json").read_text())
+
+
+def test_it_opens_whole(released):
+    folder, expected = released
+    index = Index.open(folder / "index.ngm")
+    for field in ("documents", "chunks", "graph_signal", "graph", "chunking", "scorers"):
+        assert bool(index.info()[field]) and (field == "scorers" or index.info()[field] == expected["info"][field])
+    assert index.info()["gine"]["weights"] == expected["info"]["gine"]["weights"]
+    assert [asdict(index.document(each["doc_id"])) for each in expected["documents"]] == expected["documents"]
+    assert {text: ids(index.search(text, 2)) for text in expected["searches"]} == expected["searches"]
+    assert index.entity("kestrany").neighbours[0].relation == "lies by"
+    assert len(ids(index.search("team", where={"team": "red"}))) == 2
+    assert "m0" not in ids(index.search("Memo 0", 200))
+
+
+def test_it_takes_writes(released):
+    folder, expected = released
+    index = Index.open(folder / "index.ngm", load_settings(graph={"extractor": "rules"}))
+    assert index.add({"id": "new", "text": "Zebras graze by the Quillon Canal."}).added == 1
+    assert index.add({"id": "town3", "text": "It has burnt down."}).replaced == 1
+    assert changes.add_records(index, {"team": "red"}, [{"id": "goal", "text": "Lamps."}]).replaced == 1
+    assert changes.delete(index, None, ["upload:faq.csv"]).deleted == 2
+    assert index.delete("firm4").deleted == 1
+    report = index.compact()
+    assert (report.documents, index.info()["graph_signal"]) == (expected["info"]["documents"] - 2, "gine")
+    assert ids(index.search("Where do zebras graze?"))[0] == "new"
+
+
+def test_its_llm_replies_are_not_paid_for_again(released):
+    folder, expected = released
+    index = Index.open(folder / "index.ngm", load_settings(llm={"base_url": expected["llm_url"], "model": "scripted"}))
+    report = index.add({"id": "olm", "text": "kestrany stands on the olm.", "year": 1}, dry_run=True)
+    assert (report.replaced, report.llm_calls) == (1, 0)
