@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from .indexing.engine import Engine, Progress
     from .indexing.intake import Source
     from .indexing.writer import Writer
+    from .matching.matcher import Matcher
     from .pipeline import Pipeline
 
 
@@ -98,20 +99,21 @@ class Index:
         with self.writing(engine, progress) as writer:
             report = writer.change_embedder(chosen)
         self.settings = self.settings.model_copy(update={"embedder": chosen})
-        vars(self).pop("pipeline", None)
+        for made_with_the_old in ("_matcher", "pipeline", "blocking_pipeline"):
+            vars(self).pop(made_with_the_old, None)
         return report
 
     def search(
         self, query: str, k: int = 5, where: Where | None = None, preset: str = "default", **options: Unpack[Options]
     ) -> SearchResult:
         """The `k` passages that best cover the question."""
-        return background.run(self.pipeline.search(make_request(query, k, where, preset, **options)))
+        return background.finish(self.blocking_pipeline.search(make_request(query, k, where, preset, **options)))
 
     def ask(
         self, query: str, k: int = 5, where: Where | None = None, preset: str = "default", **options: Unpack[Options]
     ) -> Answer:
         """Search, then answer from the passages, with citations."""
-        return background.run(self.pipeline.ask(make_request(query, k, where, preset, **options)))
+        return background.finish(self.blocking_pipeline.ask(make_request(query, k, where, preset, **options)))
 
     async def asearch(
         self, query: str, k: int = 5, where: Where | None = None, preset: str = "default", **options: Unpack[Options]
@@ -172,7 +174,19 @@ class Index:
     def pipeline(self) -> "Pipeline":
         from .pipeline import Pipeline
 
-        return Pipeline.in_process(self.published, self.settings, self.generator)
+        return Pipeline.in_process(self._matcher, self.settings, self.generator)
+
+    @cached_property
+    def blocking_pipeline(self) -> "Pipeline":
+        from .pipeline import Pipeline
+
+        return Pipeline.blocking(self._matcher, self.settings, self.generator)
+
+    @cached_property
+    def _matcher(self) -> "Matcher":
+        from .matching.matcher import Matcher
+
+        return Matcher(self.published, self.settings.embedder)
 
     @contextmanager
     def writing(self, engine: "Engine | None" = None, progress: "Progress | None" = None) -> Iterator["Writer"]:

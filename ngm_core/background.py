@@ -1,13 +1,17 @@
-"""One event loop on a background thread, so that plain calls can run the asynchronous pipeline from anywhere."""
+"""Where the asynchronous pipeline runs in the library. Calls to a language model share one event loop on a background
+thread. Computing never happens there, so that one slow search holds up no other."""
 
 import asyncio
 import os
 import threading
-from collections.abc import Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
+P = ParamSpec("P")
 T = TypeVar("T")
+_SEARCHES_AT_ONCE = 32
 
 
 @cache
@@ -16,6 +20,11 @@ def _loop(pid: int) -> asyncio.AbstractEventLoop:
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, name="ngm", daemon=True).start()
     return loop
+
+
+@cache
+def _threads(pid: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(_SEARCHES_AT_ONCE, "ngm-search")
 
 
 def run(coroutine: Coroutine[Any, Any, T]) -> T:
@@ -29,3 +38,30 @@ def run(coroutine: Coroutine[Any, Any, T]) -> T:
 async def wait(coroutine: Coroutine[Any, Any, T]) -> T:
     """From another event loop. Cancelling the wait cancels the work."""
     return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(coroutine, _loop(os.getpid())))
+
+
+def in_thread(function: Callable[P, T]) -> Callable[P, Awaitable[T]]:
+    """A step that leaves its event loop free."""
+
+    async def step(*args: P.args, **kwargs: P.kwargs) -> T:
+        return await asyncio.wrap_future(_threads(os.getpid()).submit(function, *args, **kwargs))
+
+    return step
+
+
+def blocking(function: Callable[P, T]) -> Callable[P, Awaitable[T]]:
+    """A step that runs on the thread that awaits it."""
+
+    async def step(*args: P.args, **kwargs: P.kwargs) -> T:
+        return function(*args, **kwargs)
+
+    return step
+
+
+def finish(coroutine: Coroutine[Any, Any, T]) -> T:
+    """Run a coroutine that awaits only `blocking` steps. It needs no event loop, so it also works inside one."""
+    try:
+        coroutine.send(None)
+    except StopIteration as done:
+        return done.value
+    raise RuntimeError("A step of a blocking pipeline waited for an event loop.")

@@ -21,8 +21,10 @@ _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM
 
 def search_many(index: "Index", requests: list[Request]) -> list[SearchResult]:
     matching = index.pipeline.preset(requests[0].preset if requests else "default").matching
-    if len(requests) < _WORTH_PROCESSES or cores() == 1 or (index.settings.llm.capable and wants_llm(matching)):
+    if index.settings.llm.capable and wants_llm(matching):
         return background.run(_together(index, requests))
+    if len(requests) < _WORTH_PROCESSES or cores() == 1:
+        return _in_turn(index, requests)
     from loky import get_reusable_executor
 
     workers = get_reusable_executor(min(cores(), 16), timeout=60, env=_ONE_THREAD)
@@ -40,8 +42,12 @@ async def _together(index: "Index", requests: list[Request]) -> list[SearchResul
     return await asyncio.gather(*map(index.pipeline.search, requests))
 
 
+def _in_turn(index: "Index", requests: list[Request]) -> list[SearchResult]:
+    return [background.finish(index.blocking_pipeline.search(request)) for request in requests]
+
+
 def _in_worker(path: str, settings: str, requests: list[Request]) -> list[SearchResult]:
-    return background.run(_together(_opened(path, settings), requests))
+    return _in_turn(_opened(path, settings), requests)
 
 
 @lru_cache(maxsize=1)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, ValidationError, model_validator
+from rapidfuzz.distance import OSA
 
 from .errors import InputError, explain
 
@@ -66,7 +67,7 @@ class ExtractionSettings(Section):
 
 
 class MatchSettings(Section):
-    pool: Literal["chains", "overview", "nodes", "bm25", "dense", "hybrid"] = "chains"
+    pool: Literal["chains", "overview", "nodes", "bm25", "rank-bm25", "dense", "hybrid"] = "chains"
     pool_size: int = Field(24, ge=1, le=1000)
     temperature: float = Field(0.02, gt=0)
     review: bool = False  # a cross-encoder reads the chains' best chunks
@@ -191,7 +192,7 @@ class KeySettings(Section):
 class PresetSettings(Section):
     """A preset's changes to the `matching` and `coverage` sections, and what its reader is shown."""
 
-    extends: str = "default"
+    extends: str | None = None  # unset: the built-in preset of the same name, or else `default`
     matching: dict[str, Any] = {}
     coverage: dict[str, Any] = {}
     context: Literal["passages", "graph"] | None = None
@@ -223,6 +224,8 @@ def load_settings(file: str | Path | None = None, **overrides: Any) -> Settings:
     named_file = variables.pop("config", None)
     values = _read(str(chosen)) if (chosen := file or named_file) else {}
     for name, value in variables.items():
+        if not _is_meant_as_a_setting(name):
+            continue
         nested: Any = value
         for key in reversed(name.split("__")):
             nested = {key: nested}
@@ -233,6 +236,17 @@ def load_settings(file: str | Path | None = None, **overrides: Any) -> Settings:
         raise InputError(
             f"Bad setting, {explain(error.errors())}. Check the settings file and NGM_* variables."
         ) from None
+
+
+def _is_meant_as_a_setting(variable: str) -> bool:
+    """A setting, or a slip for one, which is then refused. Other programs make `NGM_*` variables too: Kubernetes gives
+    every pod several for each service whose name starts with `ngm`."""
+    if variable.partition("__")[0] in Settings.model_fields:
+        return True
+    names = ["config", *Settings.model_fields]
+    for section, field in Settings.model_fields.items():
+        names += [section + key for key in getattr(field.annotation, "model_fields", ())]
+    return any(OSA.distance(variable.replace("_", ""), name.replace("_", "")) <= 1 for name in names)
 
 
 def overlay(lower: dict[str, Any], upper: dict[str, Any]) -> dict[str, Any]:

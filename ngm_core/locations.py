@@ -69,7 +69,10 @@ def write_whole(path: Path, data: bytes, durable: bool = False) -> None:
 
 def sync(path: Path) -> None:
     """Flush a file or a folder's entries to the disk."""
-    descriptor = os.open(path, os.O_RDONLY)
+    is_folder = path.is_dir()
+    if is_folder and os.name == "nt":  # Windows opens no folder, and flushes a file only if it is open for writing
+        return
+    descriptor = os.open(path, os.O_RDONLY if is_folder else os.O_RDWR)
     try:
         os.fsync(descriptor)
     finally:

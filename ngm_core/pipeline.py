@@ -4,8 +4,9 @@ import time
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing
 from dataclasses import dataclass, fields
-from typing import ParamSpec, Self, TypeVar
+from typing import Self, TypeVar
 
+from . import background
 from .config import CoverageSettings, MatchSettings, Settings
 from .coverage.selector import Selection, select
 from .errors import InputError
@@ -17,9 +18,7 @@ from .matching.question import Plan
 from .presets import Preset, resolve_presets
 from .records import Answer, Passage, SearchResult
 from .request import Request
-from .store.published import Published
 
-P = ParamSpec("P")
 T = TypeVar("T")
 
 
@@ -33,10 +32,27 @@ class Pipeline:
     answer_in_pieces: Callable[[str, list[Passage], Shown], AsyncGenerator[str | Reply]]
 
     @classmethod
-    def in_process(cls, published: Published, settings: Settings, generator: Generator) -> Self:
-        match = _awaitable(Matcher(published, settings.embedder).match)
+    def in_process(cls, matcher: Matcher, settings: Settings, generator: Generator) -> Self:
+        """For an event loop."""
         return cls(
-            resolve_presets(settings), generator.plan, match, _awaitable(select), generator.answer, generator.stream
+            resolve_presets(settings),
+            generator.plan,
+            background.in_thread(matcher.match),
+            background.in_thread(select),
+            generator.answer,
+            generator.stream,
+        )
+
+    @classmethod
+    def blocking(cls, matcher: Matcher, settings: Settings, generator: Generator) -> Self:
+        """For `background.finish`: each caller's thread does its own matching and selecting."""
+        return cls(
+            resolve_presets(settings),
+            background.blocking(lambda *arguments: background.run(generator.plan(*arguments))),
+            background.blocking(matcher.match),
+            background.blocking(select),
+            background.blocking(lambda *arguments: background.run(generator.answer(*arguments))),
+            generator.stream,
         )
 
     async def search(self, request: Request) -> SearchResult:
@@ -88,10 +104,3 @@ async def _timed(timings: dict[str, float], stage: str, work: Awaitable[T]) -> T
     result = await work
     timings[stage] = round((time.perf_counter() - started) * 1000, 2)
     return result
-
-
-def _awaitable(function: Callable[P, T]) -> Callable[P, Awaitable[T]]:
-    async def call(*args: P.args, **kwargs: P.kwargs) -> T:
-        return function(*args, **kwargs)
-
-    return call

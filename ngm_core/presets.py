@@ -38,9 +38,10 @@ def resolve_presets(settings: Settings) -> dict[str, Preset]:
     base: dict[str, object] = {"matching": {}, "coverage": {}} | sections
     values = {name: overlay(base, _changes(preset)) for name, preset in BUILT_IN.items()}
     for name, preset in settings.presets.items():
-        if preset.extends not in values:
-            raise InputError(f"Preset {name!r} extends {preset.extends!r}, which is not defined before it.")
-        values[name] = overlay(values[preset.extends], _changes(preset))
+        extends = preset.extends or (name if name in BUILT_IN else "default")
+        if extends not in values:
+            raise InputError(f"Preset {name!r} extends {extends!r}, which is not defined before it.")
+        values[name] = overlay(values[extends], _changes(preset))
     presets = {}
     for name, value in values.items():
         try:

@@ -1,6 +1,6 @@
 import pytest
 
-from ngm_core import NgmError, load_settings
+from ngm_core import NgmError, Settings, load_settings
 from ngm_core.presets import resolve_presets
 
 
@@ -26,3 +26,21 @@ def test_a_preset_extends_another():
     settings = load_settings(presets={"mine": {"extends": "dense", "coverage": {"method": "facility"}}})
     mine = resolve_presets(settings)["mine"]
     assert (mine.matching.pool, mine.coverage.method) == ("dense", "facility")
+
+
+def test_changing_a_built_in_preset_keeps_the_rest_of_it():
+    presets = resolve_presets(load_settings(presets={"thorough": {"matching": {"beam_width": 3}}}))
+    assert (presets["thorough"].matching.beam_width, presets["thorough"].matching.review) == (3, True)
+
+
+def test_the_variables_that_kubernetes_adds_are_passed_over(monkeypatch):
+    for name in ("PORT", "SERVICE_HOST", "SERVE_SVC_PORT", "SERVE_SVC_PORT_8000_TCP_ADDR", "LLM_PORT", "VERSION"):
+        monkeypatch.setenv(f"NGM_{name}", "tcp://192.0.2.1:8000")
+    assert load_settings() == Settings()
+
+
+@pytest.mark.parametrize("name", ["NGM_LLM_MODEL", "NGM_LLM__MODLE", "NGM_LMM__MODEL", "NGM_API_KEYS", "NGM_CONFG"])
+def test_a_slip_in_a_variable_is_an_error(monkeypatch, name):
+    monkeypatch.setenv(name, "x")
+    with pytest.raises(NgmError, match="unknown key"):
+        load_settings()

@@ -1,4 +1,5 @@
 import asyncio
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -8,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ngm_core import Index, NgmError, load_settings
-from ngm_core.matching.baselines import reference_bm25
+from ngm_core.matching.baselines import POOLS, reference_bm25
 from ngm_core.matching.question import read_question
 from ngm_core.matching.reading import Reading
 from ngm_core.matching.shortlists import Lexical
@@ -131,3 +132,36 @@ def test_a_signal_can_be_switched_off_in_a_preset(bridges):
     index = Index.open(bridges.path, load_settings(presets={"flat": {"matching": {"graph_weight": 0}}}))
     assert all(match.graph == 0 for match in index.search(TWO_HOPS, preset="flat").matches)
     assert any(match.graph > 0 for match in index.search(TWO_HOPS).matches)
+
+
+def test_the_bm25_preset_ranks_as_rank_bm25_does_without_building_it(bridges):
+    question = "Which railway tunnel or harbour is near Bristol?"
+    reference_bm25.cache_clear()
+    found = ids(bridges.search(question, preset="bm25"))
+    assert reference_bm25.cache_info().misses == 0
+    reference = Index.open(bridges.path, load_settings(presets={"bm25": {"matching": {"pool": "rank-bm25"}}}))
+    assert found == ids(reference.search(question, preset="bm25")) and reference_bm25.cache_info().misses == 1
+
+
+@pytest.mark.parametrize("call", [Index.search, lambda *given, **named: asyncio.run(Index.asearch(*given, **named))])
+def test_a_slow_search_holds_up_no_other(bridges, llm, monkeypatch, call):
+    def stuck(*_):
+        started.set()
+        assert others_done.wait(60)
+        return np.array([0]), np.array([1.0])
+
+    started, others_done = threading.Event(), threading.Event()
+    monkeypatch.setitem(POOLS, "dense", stuck)
+    index = Index.open(bridges.path, load_settings(llm={"base_url": llm.url, "model": "scripted"}))
+    with ThreadPoolExecutor(1) as pool:
+        slow = pool.submit(call, index, "bridge", preset="dense")
+        assert started.wait(60)
+        assert ids(call(index, TWO_HOPS, 2)) == ["clifton", "brunel"] and index.ask(TWO_HOPS).text == "unscripted"
+        others_done.set()
+        assert len(slow.result().passages) == 1
+
+
+def test_one_document_is_not_the_whole_corpus(bridges):
+    assert bridges.search("Summarize the reports").broad and bridges.search("Summarize the document collection").broad
+    assert not bridges.search("Summarize the report").broad
+    assert bridges.search("Summarize the report", where={"title": "Great Western Railway"}).broad

@@ -65,6 +65,7 @@ def evaluate(
 ) -> Figures:
     """Shares are in percent. With `answers`, the generator runs too. With `held_out`, each question is searched
     with chain scorers that were fitted without it."""
+    index = _with_reference_bm25(index, presets)
     indexes = [_without_fold(index, fold) if held_out else index for fold in range(FOLDS)]
     scores: dict[str, dict[str, list[float]]] = {preset: defaultdict(list) for preset in presets}
     for preset in presets:
@@ -95,9 +96,22 @@ def summarise(scores: dict[str, list[float]]) -> dict[str, Figure]:
     }
 
 
+def _with_reference_bm25(index: Index, presets: list[str]) -> Index:
+    """The BM25 baseline is rank-bm25's, as in the papers."""
+    own = dict(index.settings.presets)
+    for name in presets:
+        if index.pipeline.preset(name).matching.pool == "bm25":
+            changes = own.get(name, PresetSettings())
+            own[name] = changes.model_copy(update={"matching": changes.matching | {"pool": "rank-bm25"}})
+    return _with_settings(index, presets=own)
+
+
 def _without_fold(index: Index, fold: int) -> Index:
-    matching = index.settings.matching.model_copy(update={"fold": fold})
-    tested = Index(index.path, index.settings.model_copy(update={"matching": matching}))
+    return _with_settings(index, matching=index.settings.matching.model_copy(update={"fold": fold}))
+
+
+def _with_settings(index: Index, **sections: object) -> Index:
+    tested = Index(index.path, index.settings.model_copy(update=sections))
     tested.generator, tested.published = index.generator, index.published  # one model and one snapshot for both
     return tested
 

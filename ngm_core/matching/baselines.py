@@ -16,10 +16,20 @@ _DEPTH = 100
 
 
 def bm25_pool(view: View, question: Question, size: int) -> tuple[Array, Array]:
-    """By rank-bm25, which scores every chunk: the baseline, and the reference for the fast BM25."""
+    """From all the postings of the question's terms."""
+    lists = view.snapshot.term_chunks
+    term, chunk, weight = view.postings(lists, question.terms, lists.lengths(question.terms))
+    scores = np.bincount(chunk, weight * question.idf[term])
+    sharing = scores.nonzero()[0]
+    chunks = sharing[best(scores[sharing], size)]
+    return chunks, over_max(scores[chunks])
+
+
+def rank_bm25_pool(view: View, question: Question, size: int) -> tuple[Array, Array]:
+    """By rank-bm25, which holds the whole corpus as Python objects: the reference in `ngm eval`."""
     numbers = view.snapshot.terms.find(np.array(terms(question.text), np.int64))
     scores = reference_bm25(view.snapshot).get_scores(numbers[numbers >= 0].tolist())
-    sharing = Lexical.search(view, question, budget=2**40).chunks
+    sharing = np.sort(bm25_pool(view, question, view.size)[0])
     chunks = sharing[best(scores[sharing], size)]
     return chunks, over_max(np.maximum(scores[chunks], 0))
 
@@ -38,7 +48,7 @@ def hybrid_pool(view: View, question: Question, size: int) -> tuple[Array, Array
     return reading.chunks[order], scores[order]
 
 
-POOLS = {"bm25": bm25_pool, "dense": dense_pool, "hybrid": hybrid_pool}
+POOLS = {"bm25": bm25_pool, "rank-bm25": rank_bm25_pool, "dense": dense_pool, "hybrid": hybrid_pool}
 
 
 @lru_cache(maxsize=1)

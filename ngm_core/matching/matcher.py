@@ -56,7 +56,7 @@ class Matcher:
             return Evidence(manifest.snapshot)
         embedder = load_embedder(choose_embedder(self._embedder, manifest.embedder), self._embedder.runtime)
         question = read_question(request.query, embedder.queries([request.query])[0], snapshot, plan.graph)
-        if settings.pool == "overview" or (settings.pool == "chains" and is_broad(request.query)):
+        if settings.pool == "overview" or (settings.pool == "chains" and is_broad(request.query, view)):
             return _broad_evidence(view, question, request.k)
         if changes := corrections(view, question, settings) if settings.pool == "chains" else {}:
             text = corrected(question.text, changes)

@@ -27,6 +27,11 @@ _FILLER = set(
         come found present contain across throughout"""
     )
 )
+_ONE_DOCUMENT = regex.compile(
+    r"(?<!\b(?:each|every) )\b(?:document|file|note|text|article|passage|paper|report|source)\b"
+    r"(?! (?:set|collection|corpus|library|archive))",
+    regex.IGNORECASE,
+)
 _CJK = regex.compile(
     r"(?:この|これらの|这些|這些|이)? ?(?:文書|資料|文档|文件|全体|문서|자료)?[のを的의들 ]*(?:主な|主要な?|주요)? ?"
     r"(?:テーマ|話題|概要|要約|主题|主題|주제|요약)"
@@ -41,10 +46,13 @@ class Overview(NamedTuple):
     shares: Array  # [themes], of the corpus
 
 
-def is_broad(question: str) -> bool:
-    """It asks for themes or a summary, and names nothing in particular."""
+def is_broad(question: str, view: View | None = None) -> bool:
+    """It asks for themes or a summary, and names nothing in particular. "The report" is one document, which is the
+    whole corpus only where the view has no other."""
     rest, cues = _CUE.subn(" ", question)
-    return (cues > 0 and set(terms(rest)) <= _FILLER) or bool(_CJK.fullmatch(question.strip()))
+    if cues and set(terms(rest)) <= _FILLER:
+        return not _ONE_DOCUMENT.search(question) or (view is not None and len(view.openings) == 1)
+    return bool(_CJK.fullmatch(question.strip()))
 
 
 @lru_cache(maxsize=4)

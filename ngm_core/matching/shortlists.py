@@ -22,8 +22,8 @@ class Lexical:
     weights: Array  # [n, terms]
 
     @classmethod
-    def search(cls, view: View, question: Question, budget: int = _POSTINGS) -> Self:
-        limit = max(budget // max(len(question.terms), 1), 200)
+    def search(cls, view: View, question: Question) -> Self:
+        limit = max(_POSTINGS // max(len(question.terms), 1), 200)
         term, chunk, weight = view.postings(view.snapshot.term_chunks, question.terms, limit)
         chunks, row = np.unique(chunk, return_inverse=True)
         weights = np.zeros((len(chunks), len(question.terms)), np.float32)
