@@ -16,6 +16,7 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 from ngm_core import NgmError
 from ngm_core.indexing.engine import Needs, Task
 
+from .gpus import usable_gpus
 from .runtime import cluster_address, collect_garbage_rarely
 
 
@@ -48,8 +49,7 @@ class RayEngine:
 
     def __init__(self, shards: int | None = None) -> None:
         """By default, work is cut into at least one shard for each CPU."""
-        resources = ray.cluster_resources()
-        self._cpus, self._gpus = max(int(resources.get("CPU", 1)), 1), int(resources.get("GPU", 0))
+        self._cpus, self._gpus = max(int(ray.cluster_resources().get("CPU", 1)), 1), usable_gpus()
         self._shards = shards
         context = ray.data.DataContext.get_current()
         context.enable_progress_bars = context.print_on_execution_start = False

@@ -27,6 +27,7 @@ _PRIVATE = {
 _TUNING = {
     "RAY_worker_niceness": "0",  # at Ray's 15, one busy program beside it makes a job ten times slower
     "RAY_BACKEND_LOG_LEVEL": "fatal",  # Ray Data logs a harmless "error" for every actor pool
+    "RAY_TRAIN_WORKER_GROUP_START_TIMEOUT_S": "600",  # on a busy laptop, importing torch takes more than Ray's 60
     "RAY_SERVE_THROUGHPUT_OPTIMIZED": "1",  # fewer threads and log lines for each request
     "RAY_SERVE_ENABLE_DIRECT_INGRESS": "0",  # the last would open a second HTTP port
 }
@@ -55,7 +56,13 @@ def ray_session() -> Iterator[None]:
             stack.callback(ray.shutdown)
             with contextlib.chdir(empty):
                 _join(address) if address else _start(empty)
-        yield
+        try:
+            yield
+        except ray.exceptions.RayError as error:
+            if isinstance(error, NgmError):  # Ray's wrapper also has the type of what a task raised
+                raise
+            cause = str(error).strip().rpartition("\n")[2]
+            raise NgmError(f"Ray failed: {cause} Nothing unfinished was published. Run it again.") from error
 
 
 def _join(address: str) -> None:
@@ -91,8 +98,12 @@ def _start(home: Path) -> None:
     import ray
 
     ray._private.ray_constants.ENABLE_RAY_CLUSTER = False  # read at import, which may have come before this module
-    with _environment(private_environment(home)), _silenced():
-        ray.init("local", include_dashboard=False, logging_level=logging.ERROR, log_to_driver=False)
+    try:
+        with _environment(private_environment(home)), _silenced():
+            ray.init("local", include_dashboard=False, logging_level=logging.ERROR, log_to_driver=False)
+    except Exception as error:  # a slow start raises a bare Exception
+        cause = str(error).strip().partition("\n")[0]
+        raise NgmError(f"Ray did not start: {cause} Run it again when the machine is less busy.") from error
 
 
 @contextlib.contextmanager

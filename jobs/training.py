@@ -17,6 +17,7 @@ from ngm_core.indexing.engine import Progress
 from ngm_core.indexing.writer import writing
 from ngm_core.records import TrainingReport
 
+from .gpus import usable_gpus
 from .indexing import RayEngine
 
 _RESTARTS = 3
@@ -25,8 +26,7 @@ _RESTARTS = 3
 def train(index: Index, workers: int | None = None, progress: Progress | None = None) -> TrainingReport:
     """Call it inside `ray_session` or after your own `ray.init`. By default there is a worker for each GPU or,
     without any, for each CPU up to four."""
-    resources = ray.cluster_resources()
-    gpus = int(resources.get("GPU", 0))
+    resources, gpus = ray.cluster_resources(), usable_gpus()
     workers = workers or gpus or min(max(int(resources.get("CPU", 1)), 1), 4)
     if workers > (most := min(gpus or 4 * int(resources["CPU"]), index.settings.training.batch_size // 4)):
         raise NgmError(f"There is room for {most} training workers, not {workers}. Lower --workers.")
@@ -55,7 +55,7 @@ def _teach(scaling: ray.train.ScalingConfig, progress: Progress, lesson: Lesson)
     threading.Thread(target=watch, daemon=True).start()
     try:
         result = trainer.fit()
-    except ray.train.TrainingFailedError as error:
+    except (ray.train.TrainingFailedError, ray.exceptions.RayError) as error:
         cause = str(error).strip().rpartition("\n")[2]
         raise NgmError(f"Training failed: {cause} Run the same command again to resume it.") from None
     finally:

@@ -1,6 +1,5 @@
 """Text to unit vectors with any sentence-transformers model: int8 ONNX on a CPU, half precision on a GPU."""
 
-import shutil
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,8 @@ from tokenizers import Tokenizer
 
 from ..arrays import Array, unit
 from ..config import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER, EmbedderSettings, Section
-from ..errors import StoreError
+from ..errors import ModelError, StoreError
+from .devices import has_gpu, torch_has_gpu
 from .loading import loading
 from .onnx_models import CARD, NETWORK, converted, in_threads, load_tokenizer, start_session
 
@@ -26,6 +26,7 @@ class ModelCard(Section):
     window: int
     query_prefix: str
     passage_prefix: str
+    revision: str = ""  # the hub's commit, or a hash of a local folder's files
 
 
 class EmbedderSpec(ModelCard):
@@ -49,11 +50,15 @@ def choose_embedder(settings: EmbedderSettings, recorded: EmbedderSpec | None, f
                 )
         return recorded
     model = asked.get("model", MULTILINGUAL_EMBEDDER if foreign else DEFAULT_EMBEDDER)
-    card = ModelCard.model_validate_json(converted(model, "embedder", CARD).read_bytes()).model_dump()
+    card = _current_card(model).model_dump()
     for family, (query, passage) in _PREFIXES.items():
         if family in Path(model).name and not card["query_prefix"]:
             card |= {"query_prefix": query, "passage_prefix": passage}
     return EmbedderSpec(**card | asked | {"model": model})
+
+
+def _current_card(model: str) -> ModelCard:
+    return ModelCard.model_validate_json(converted(model, "embedder", CARD).read_bytes())
 
 
 class Embedder:
@@ -80,7 +85,17 @@ class Embedder:
         if not texts:
             return np.empty((0, self.spec.dimension), np.float32)
         if use_torch:
-            return unit(self._torch_model.encode(texts, prompt="", batch_size=256).astype(np.float32))
+            vectors = self._torch_model.encode(texts, prompt="", batch_size=256).astype(np.float32)
+        else:
+            vectors = self._by_onnx(texts, threads)
+        if not np.isfinite(vectors).all():
+            raise ModelError(
+                f"The embedder {self.spec.model} gave vectors that are not finite, which nothing could find. "
+                "On a GPU, set embedder.runtime = onnx; or choose another embedder.model."
+            )
+        return unit(vectors)
+
+    def _by_onnx(self, texts: list[str], threads: int | None) -> Array:
         session, tokenizer = self._session, self._tokenizer
 
         # One text a call. That wastes nothing on padding, and int8 scales, which are taken over a whole
@@ -88,36 +103,48 @@ class Embedder:
         def encode(text: str) -> Array:
             return session.run(None, {"ids": np.array([tokenizer.encode(text).ids], np.int64)})[0]
 
-        return unit(np.concatenate(in_threads(encode, texts, threads)))
+        return np.concatenate(in_threads(encode, texts, threads))
+
+    @cached_property
+    def _earlier_revision(self) -> str | None:
+        """The index's revision, if the model has changed since. Another's vectors would not compare with its own."""
+        model, revision = self.spec.model, self.spec.revision
+        if revision in ("", _current_card(model).revision):
+            return None
+        if Path(model).is_absolute():
+            raise ModelError(
+                f"The model in {model} has changed since this index was embedded. Restore it, or run `ngm embed`."
+            )
+        return revision
 
     @cached_property
     def _tokenizer(self) -> Tokenizer:
-        return load_tokenizer(self.spec.model, "embedder", self.spec.window)
+        return load_tokenizer(self.spec.model, "embedder", self.spec.window, self._earlier_revision)
 
     @cached_property
     def _session(self) -> Any:
-        return start_session(converted(self.spec.model, "embedder", NETWORK))
+        return start_session(converted(self.spec.model, "embedder", NETWORK, self._earlier_revision))
 
     @cached_property
     def _torch_model(self) -> Any:
         from sentence_transformers import SentenceTransformer
 
-        with loading(self.spec.model, "embedder.model"):
-            model = SentenceTransformer(self.spec.model)
+        name = self.spec.model
+        revision = self._earlier_revision if Path(name).is_absolute() else self.spec.revision or None
+        with loading(name, "embedder.model"):
+            model = SentenceTransformer(name, device=_device(), revision=revision)
         model.max_seq_length = self.spec.window
         return model.half() if model.device.type == "cuda" else model
+
+
+def _device() -> str | None:
+    """None leaves the choice to sentence-transformers, which would also take an NVIDIA GPU that torch cannot use."""
+    import torch
+
+    return "cpu" if torch.cuda.is_available() and not torch_has_gpu() else None
 
 
 @cache
 def load_embedder(spec: EmbedderSpec, runtime: str) -> Embedder:
     """One instance a process, however many stages and indexes use it."""
     return Embedder(spec, runtime)
-
-
-@cache
-def has_gpu() -> bool:
-    if not shutil.which("nvidia-smi"):  # spares a CPU machine the seconds that importing torch takes
-        return False
-    import torch
-
-    return torch.cuda.is_available()

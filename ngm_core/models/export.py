@@ -1,17 +1,19 @@
 """Turns an embedder or a cross-encoder into an int8 ONNX file, once, in the user's cache."""
 
-import logging
+import hashlib
+import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import torch
+from huggingface_hub import try_to_load_from_cache
 from onnxruntime.quantization import quantize_dynamic
 from sentence_transformers import SentenceTransformer
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from .embedder import ModelCard
 from .loading import loading
-from .onnx_models import CARD, NETWORK, TOKENIZER, Kind, trace
+from .onnx_models import CARD, NETWORK, TOKENIZER, Kind, model_files, trace, without_advice
 
 
 class _Embedding(torch.nn.Module):
@@ -36,19 +38,20 @@ class _Relevance(torch.nn.Module):
         return self.model(input_ids=ids, token_type_ids=types).logits[:, -1]
 
 
-def convert(name: str, kind: Kind, folder: Path) -> None:
+def convert(name: str, kind: Kind, folder: Path, revision: str | None) -> None:
     """Write the model's tokenizer, its network and, for an embedder, its card."""
-    eager = {"attn_implementation": "eager"}
+    eager = {"attn_implementation": "eager", "dtype": torch.float32}
     module: torch.nn.Module
     if kind == "embedder":
         with loading(name, "embedder.model"):
-            model = SentenceTransformer(name, device="cpu", model_kwargs=eager)
+            model = SentenceTransformer(name, device="cpu", revision=revision, model_kwargs=eager)
         tokenizer, module, inputs = model.tokenizer, _Embedding(model), ["ids"]
         card = ModelCard(
             dimension=model.get_embedding_dimension(),
             window=min(model.max_seq_length, 512),
             query_prefix=model.prompts.get("query") or "",
             passage_prefix=model.prompts.get("document") or model.prompts.get("passage") or "",
+            revision=revision or _revision(name),
         )
         (folder / CARD).write_text(card.model_dump_json())
     else:
@@ -62,11 +65,20 @@ def convert(name: str, kind: Kind, folder: Path) -> None:
     with TemporaryDirectory(dir=folder) as scratch:
         full = Path(scratch, "full.onnx")
         full.write_bytes(trace(module, {name: sample[name] for name in inputs}, dict.fromkeys(inputs, 1)))
-        logging.disable(logging.WARNING)  # the quantiser writes advice to the root logger
-        try:
+        with without_advice():
             # Seven-bit weights: with eight, CPUs without VNNI overflow and give other vectors.
             quantize_dynamic(
                 full, folder / NETWORK, per_channel=True, reduce_range=True, op_types_to_quantize=["MatMul"]
             )
-        finally:
-            logging.disable(logging.NOTSET)
+
+
+def _revision(name: str) -> str:
+    """The hub's commit that was just loaded or, for a local folder, a hash of its files."""
+    if not Path(name).is_absolute():
+        cached = try_to_load_from_cache(name, "config.json", os.environ.get("SENTENCE_TRANSFORMERS_HOME"))
+        return Path(cached).parent.name if isinstance(cached, str) else ""
+    whole = hashlib.sha1()
+    for path in model_files(name):
+        with path.open("rb") as file:
+            whole.update(hashlib.file_digest(file, "sha1").digest())
+    return whole.hexdigest()

@@ -10,6 +10,7 @@ import torch
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer, StoppingCriteriaList
 
 from ..config import LLMSettings
+from .devices import torch_has_gpu
 from .llm import Completion, OnText, Schema
 from .loading import loading
 
@@ -25,7 +26,7 @@ class LocalLLM:
                 self._tokenizer, self._model = _load(settings.model, local_files_only=False)
         config = self._model.config
         self._seq2seq = config.is_encoder_decoder
-        self._model.to("cuda" if torch.cuda.is_available() else "cpu")
+        self._model.to("cuda" if torch_has_gpu() else "cpu")
         self.chat = self._tokenizer.chat_template is not None
         limit = min(self._tokenizer.model_max_length, getattr(config, "max_position_embeddings", 1 << 20))
         self.window = limit if self._seq2seq else limit - settings.max_answer_tokens - 64
@@ -92,6 +93,6 @@ def _load(name: str, **options: bool) -> tuple[Any, Any]:
 
 def _has_bfloat16() -> bool:
     """In hardware. Emulated, it is slower than single precision."""
-    if torch.cuda.is_available():
+    if torch_has_gpu():
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))

@@ -1,10 +1,11 @@
 """ONNX files: made once from a torch model, kept in the user's cache, and run without torch."""
 
-import io
+import logging
 import os
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal, TypeVar
@@ -19,12 +20,22 @@ CARD, TOKENIZER, NETWORK = "card.json", "tokenizer.json", "int8.onnx"
 Kind = Literal["embedder", "reranker"]
 T = TypeVar("T")
 U = TypeVar("U")
+_CONVERSION = 2  # raise it when the files that are made change
+_DECIDING = {".safetensors", ".bin", ".json", ".txt", ".model"}
 
 
-def converted(model: str, kind: Kind, file: str) -> Path:
-    """One of the files made from a model on its first use."""
-    stamp = max((path.stat().st_mtime_ns for path in Path(model).glob("*.safetensors")), default=0)
-    folder = user_cache_path("ngm") / "models" / f"{Path(model).name}-{hash_text(f'{model} {kind} {stamp}'):x}"
+def model_files(model: str) -> list[Path]:
+    """The weights, vocabulary and configuration of a model in a local folder. One on the hub has none here."""
+    folder = Path(model)
+    files = [*folder.glob("[!.]*"), *folder.glob("[0-9]_*/[!.]*")] if folder.is_absolute() else []
+    return sorted(path for path in files if path.suffix in _DECIDING)
+
+
+def converted(model: str, kind: Kind, file: str, revision: str | None = None) -> Path:
+    """One of the files made from a model on its first use. Without a `revision`, from the one that was current then."""
+    stamp = max((path.stat().st_mtime_ns for path in model_files(model)), default=0)
+    made_from = f"{_CONVERSION} {model} {kind} {stamp} {revision}"
+    folder = user_cache_path("ngm") / "models" / f"{Path(model).name}-{hash_text(made_from):x}"
     if not folder.exists():
         from .export import convert
 
@@ -33,13 +44,13 @@ def converted(model: str, kind: Kind, file: str) -> Path:
             if not folder.exists():
                 draft = Path(scratch, "draft")
                 draft.mkdir()
-                convert(model, kind, draft)
+                convert(model, kind, draft, revision)
                 draft.rename(folder)
     return folder / file
 
 
-def load_tokenizer(model: str, kind: Kind, window: int) -> Tokenizer:
-    tokenizer = Tokenizer.from_file(str(converted(model, kind, TOKENIZER)))
+def load_tokenizer(model: str, kind: Kind, window: int, revision: str | None = None) -> Tokenizer:
+    tokenizer = Tokenizer.from_file(str(converted(model, kind, TOKENIZER, revision)))
     tokenizer.no_padding()
     tokenizer.enable_truncation(window)
     return tokenizer
@@ -70,15 +81,26 @@ def trace(module: Any, sample: dict[str, Any], free_axes: dict[str, int]) -> byt
     """A torch module as ONNX. Each input may have any length along its free axis."""
     import torch
 
-    file = io.BytesIO()
-    axes = {name: {axis: f"{name}_length"} for name, axis in free_axes.items()}
-    with warnings.catch_warnings(action="ignore"):
-        torch.onnx.export(
-            module.eval(),
-            tuple(sample.values()),
-            file,  # type: ignore[arg-type]
-            input_names=list(sample),
-            dynamic_axes=axes,
-            dynamo=False,
+    shapes = [{free_axes[name]: torch.export.Dim.DYNAMIC} for name in sample]
+    with without_advice():
+        program = torch.onnx.export(
+            module.eval(), tuple(sample.values()), input_names=list(sample), dynamic_shapes=shapes, verbose=False
         )
-    return file.getvalue()
+    assert program
+    network = program.model_proto
+    del network.graph.value_info[:]  # the quantiser transposes weights, and then trips over their recorded shapes
+    for node in network.graph.node:
+        del node.metadata_props[:]  # stack traces, with the paths of this installation
+    return network.SerializeToString()
+
+
+@contextmanager
+def without_advice() -> Iterator[None]:
+    """The exporter and the quantiser log and warn about things that no user can change."""
+    before = logging.root.manager.disable
+    logging.disable(logging.WARNING)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logging.disable(before)

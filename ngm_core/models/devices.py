@@ -1,0 +1,28 @@
+"""Whether torch can compute on a GPU here."""
+
+import shutil
+import warnings
+from functools import cache
+
+
+@cache
+def torch_has_gpu() -> bool:
+    """A GPU can be there and unusable: Apple's or Intel's, or NVIDIA's under a driver or of a generation that is too
+    old for this torch. Only computing on it tells."""
+    import torch
+
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            return torch.cuda.is_available() and bool(torch.ones(1, device="cuda").sum().item())
+        except RuntimeError:
+            return False
+
+
+def has_gpu() -> bool:
+    """Spares a CPU machine the seconds that importing torch takes."""
+    return _has_driver() and torch_has_gpu()
+
+
+@cache
+def _has_driver() -> bool:
+    return shutil.which("nvidia-smi") is not None
