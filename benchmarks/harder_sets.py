@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from ngm_core.evaluation.perturb import drop_letters
+from ngm_core.evaluation.perturb import misspell, mistype
 
 Change = Callable[[dict], list[dict]]
 
@@ -32,7 +32,11 @@ KINDS: dict[str, tuple[Change, Change]] = {
     "untitled": (lambda record: [record | {"title": ""}], same),
     "copies": (copies, same),
     "lower-case": (same, lambda query: [query | {"text": query["text"].lower()}]),
-    "misspelt": (same, lambda query: [query | {"text": drop_letters(query["text"], random.Random(query["text"]))}]),
+    "misspelt": (same, lambda query: [query | {"text": misspell(query["text"], random.Random(query["text"]))}]),
+    "mistyped": (
+        same,
+        lambda query: [query | {"text": misspell(query["text"], random.Random(query["text"]), mistype)}],
+    ),
 }
 
 if __name__ == "__main__":

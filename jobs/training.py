@@ -14,7 +14,7 @@ from ngm_core import Index, NgmError
 from ngm_core.gnn import training
 from ngm_core.gnn.learning import Learner, Lesson
 from ngm_core.indexing.engine import Progress
-from ngm_core.indexing.writer import writing
+from ngm_core.indexing.writing import writing
 from ngm_core.records import TrainingReport
 
 from .gpus import usable_gpus

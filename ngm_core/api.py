@@ -1,6 +1,8 @@
 """The library's front door."""
 
+import logging
 import os
+import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
@@ -9,12 +11,14 @@ from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
 
 from . import background
 from .config import EmbedderSettings, Settings, load_settings
-from .errors import InputError, StoreError, UnreadFilesError
+from .errors import BusyError, InputError, StoreError, UnreadFilesError
+from .local_filters import with_local_paths
 from .locations import MANIFEST, SNAPSHOTS, is_remote, location, reaching
 from .models.embedder import choose_embedder
 from .records import Answer, BuildReport, Entity, SearchResult, StoredDocument
 from .request import Options, Where, make_request
-from .store.manifest import Manifest, publish, read_manifest
+from .store.lock import LOCK, write_lock
+from .store.manifest import FORMAT, Manifest, publish, read_manifest
 from .store.published import Published
 
 if TYPE_CHECKING:
@@ -24,6 +28,9 @@ if TYPE_CHECKING:
     from .indexing.writer import Writer
     from .matching.matcher import Matcher
     from .pipeline import Pipeline
+
+_UPGRADE_POLL_SECONDS = 3
+_log = logging.getLogger(__name__)
 
 
 class Index:
@@ -48,35 +55,45 @@ class Index:
             else:
                 if not is_remote(root):
                     (root / SNAPSHOTS).mkdir(parents=True, exist_ok=True)
-                publish(root, Manifest())
+                with write_lock(root) as lock:
+                    if not (root / MANIFEST).exists():  # another process may have been quicker
+                        publish(lock, Manifest())
         return cls.open(root, settings)
 
     @classmethod
     def open(cls, path: str | os.PathLike[str], settings: Settings | None = None) -> Self:
-        """`path` may be on S3. Without `settings`, they are read from `NGM_*` variables."""
+        """`path` may be on S3. Without `settings`, they are read from `NGM_*` variables.
+
+        An index of an older format is upgraded first.
+        """
         root, settings = location(path), settings or load_settings()
         if recorded := read_manifest(root).embedder:
             choose_embedder(settings.embedder, recorded)
-        return cls(root, settings)
+        index = cls(root, settings)
+        index._upgrade()
+        return index
 
     def add(
         self,
         sources: "Source | Iterable[Source]",
         *,
         prune: bool = False,
+        replace: bool = False,
         engine: "Engine | None" = None,
         progress: "Progress | None" = None,
         dry_run: bool = False,
     ) -> BuildReport:
-        """Add records, files, folders and globs. A document whose id is known replaces the old one.
+        """Add records, files, folders and globs. A record whose id is known replaces that document, and a file
+        replaces all that came from it before.
 
         If some files cannot be read, the rest are indexed and `UnreadFilesError` is raised.
         `prune` also removes what came from these sources before and is no longer in them.
+        `replace` lets a file's records also replace those of the same ids that came from elsewhere.
         `dry_run` changes nothing, and estimates the LLM calls and tokens that the real run would need.
         """
         listed = sources if isinstance(sources, Iterable) and not isinstance(sources, str | Mapping) else [sources]
         with self.writing(engine, progress) as writer:
-            report = writer.add(listed, prune, dry_run)
+            report = writer.add(listed, prune, dry_run, replace)
         if report.failed:
             raise UnreadFilesError(report)
         return report
@@ -107,25 +124,33 @@ class Index:
         self, query: str, k: int = 5, where: Where | None = None, preset: str = "default", **options: Unpack[Options]
     ) -> SearchResult:
         """The `k` passages that best cover the question."""
-        return background.finish(self.blocking_pipeline.search(make_request(query, k, where, preset, **options)))
+        return background.finish(
+            self.blocking_pipeline.search(make_request(query, k, with_local_paths(where), preset, **options))
+        )
 
     def ask(
         self, query: str, k: int = 5, where: Where | None = None, preset: str = "default", **options: Unpack[Options]
     ) -> Answer:
         """Search, then answer from the passages, with citations."""
-        return background.finish(self.blocking_pipeline.ask(make_request(query, k, where, preset, **options)))
+        return background.finish(
+            self.blocking_pipeline.ask(make_request(query, k, with_local_paths(where), preset, **options))
+        )
 
     async def asearch(
         self, query: str, k: int = 5, where: Where | None = None, preset: str = "default", **options: Unpack[Options]
     ) -> SearchResult:
         """`search`, without blocking the caller's event loop."""
-        return await background.wait(self.pipeline.search(make_request(query, k, where, preset, **options)))
+        return await background.wait(
+            self.pipeline.search(make_request(query, k, with_local_paths(where), preset, **options))
+        )
 
     async def aask(
         self, query: str, k: int = 5, where: Where | None = None, preset: str = "default", **options: Unpack[Options]
     ) -> Answer:
         """`ask`, without blocking the caller's event loop."""
-        return await background.wait(self.pipeline.ask(make_request(query, k, where, preset, **options)))
+        return await background.wait(
+            self.pipeline.ask(make_request(query, k, with_local_paths(where), preset, **options))
+        )
 
     def search_many(
         self, queries: Iterable[str], k: int = 5, where: Where | None = None, preset: str = "default"
@@ -133,7 +158,7 @@ class Index:
         """`search` for each question, in order, on every core."""
         from .batch import search_many
 
-        return search_many(self, [make_request(query, k, where, preset) for query in queries])
+        return search_many(self, [make_request(query, k, with_local_paths(where), preset) for query in queries])
 
     def document(self, doc_id: str) -> StoredDocument:
         """A document's text, which the offsets of passages and citations point into."""
@@ -151,7 +176,7 @@ class Index:
         """Counts, models, snapshots and unread files."""
         manifest = read_manifest(self.path)
         kept = {"snapshots_kept": min(manifest.snapshot, 1 + bool(manifest.retired))}
-        shown = manifest.model_dump(mode="json", exclude={"retired"})
+        shown = manifest.model_dump(mode="json", exclude={"retired", "moved"})
         return {"path": str(self.path), "graph_signal": manifest.graph_signal} | shown | kept
 
     def export(self, target: str | os.PathLike[str], format: Literal["graphml", "parquet"] = "graphml") -> Path:
@@ -161,7 +186,7 @@ class Index:
         writers, path = {"graphml": write_graphml, "parquet": write_parquet}, Path(target).expanduser().resolve()
         if not (view := self.published.view()) or format not in writers:
             raise InputError(f"Exporting needs documents in {self.path}, and the format graphml or parquet.")
-        writers[format](view.snapshot, path)
+        writers[format](view, path)
         return path
 
     @cached_property
@@ -189,19 +214,41 @@ class Index:
         return Matcher(self.published, self.settings.embedder)
 
     @contextmanager
-    def writing(self, engine: "Engine | None" = None, progress: "Progress | None" = None) -> Iterator["Writer"]:
+    def writing(
+        self, engine: "Engine | None" = None, progress: "Progress | None" = None, scope: Where | None = None
+    ) -> Iterator["Writer"]:
         """Holds the write lock."""
         from .indexing.engine import LocalEngine
-        from .indexing.writer import Writer, writing
+        from .indexing.writer import Writer
+        from .indexing.writing import writing
 
-        with reaching(self.path), writing(self.path, engine or LocalEngine(), progress) as runner:
-            yield Writer(self.path, self.settings, runner)
-        self.published.forget()
+        try:
+            with writing(self.path, engine or LocalEngine(), progress) as runner:
+                yield Writer(self.path, self.settings, runner, scope)
+        finally:
+            self.published.forget()
+
+    def _upgrade(self) -> None:
+        """A writer does it before anything else. Of several replicas that start together, the others wait."""
+        while (found := read_manifest(self.path).format) < FORMAT:
+            try:
+                with self.writing():
+                    pass
+            except BusyError:
+                _log.warning("Waiting for the writer of %s, which has to be upgraded from format %d.", self.path, found)
+                time.sleep(_UPGRADE_POLL_SECONDS)
+            except StoreError as error:
+                raise StoreError(
+                    f"{self.path} has format {found}. Upgrade it by running `ngm info` where it may be written. {error}"
+                ) from None
 
     def __repr__(self) -> str:
         return f"Index({str(self.path)!r})"
 
 
 def _holds_other_files(root: Path) -> bool:
-    """What a killed `create` leaves does not count."""
-    return any(path.name != SNAPSHOTS and path.suffix != ".draft" for path in root.rglob("*"))
+    """What a killed `create` leaves does not count, nor does what a file manager does."""
+    return any(
+        path.name not in (SNAPSHOTS, LOCK, ".DS_Store", "Thumbs.db") and path.suffix != ".draft"
+        for path in root.rglob("*")
+    )

@@ -6,25 +6,28 @@ from typing import Any
 
 import numpy as np
 
+from .arrays import Array
 from .errors import NotFoundError
-from .matching.nodes import descriptions, similar_names
+from .matching.nodes import similar_names
 from .records import DocumentEntry, Entity, Neighbour, StoredDocument
-from .store.snapshot import View
-from .words import hash_text, name_key
+from .store.view import View
+from .words import name_key
 
 _EDGES_READ, _SHOWN = 5000, 40
 
 
 def read_document(view: View | None, doc_id: str) -> StoredDocument:
     """Its chunks at their offsets. The white space between two chunks is not stored, and comes back as line breaks."""
-    chunks = view.document(hash_text(doc_id.encode(errors="replace").decode())) if view else np.empty(0)
-    if not view or not len(chunks):
+    opening = view.find_documents([doc_id]) if view else np.array([-1])
+    if not view or opening[0] < 0 or not len(chunks := view.document(view.snapshot.doc_keys[opening][0])):
         raise NotFoundError(f"No document has the id {doc_id!r}.")
-    records = list(map(json.loads, view.snapshot.records.take(chunks)))
+    stored = view.stored(chunks)
+    records = [json.loads(each.chunk) for each in stored]
     ends = [0, *(record["end"] for record in records)]
     gaps = (record["start"] - end for record, end in zip(records, ends, strict=False))
     text = "".join(("\n\n" * (gap > 1)).ljust(gap) + each["text"] for gap, each in zip(gaps, records, strict=True))
-    return StoredDocument(doc_id, records[0]["title"], records[0]["source"], records[0]["metadata"], text)
+    first = stored[0].read()
+    return StoredDocument(first["doc_id"], first["title"], first["source"], json.loads(stored[0].metadata), text)
 
 
 def counts(view: View | None) -> dict[str, Any]:
@@ -34,27 +37,26 @@ def counts(view: View | None) -> dict[str, Any]:
 
 def list_documents(view: View | None, offset: int, limit: int) -> list[DocumentEntry]:
     """In no meaningful order, but the same one while the snapshot lasts."""
-    if not view:
-        return []
-    records = map(json.loads, view.snapshot.records.take(view.openings[offset : offset + limit]))
-    return [DocumentEntry(record["doc_id"], record["title"], record["source"]) for record in records]
+    return _entries(view, view.openings[offset : offset + limit]) if view else []
 
 
 def read_entity(view: View | None, name: str) -> Entity:
     """The node of that name, or else the nearest in spelling. Its neighbours come most frequent first."""
     if view:
-        exact = view.snapshot.nodes.find(np.array([name_key(name)]))
-        nodes = np.concatenate([exact[exact >= 0], similar_names(view.snapshot, name)])
-    if not view or not len(visible := descriptions(view, nodes)[0]):
+        exact = view.graph.find(np.array([name_key(name)]))
+        node = exact if exact[0] >= 0 else similar_names(view, name)[:1]
+    if not view or not len(node):
         raise NotFoundError(f"No entity has a name like {name!r}.")
-    snapshot, node = view.snapshot, nodes[visible[:1]]
-    _, others, edges = snapshot.node_edges.gather(node, _EDGES_READ)
-    seen = slice(None) if view.allowed is None else view.allowed[snapshot.edge_chunks[edges]]
-    first_edge = dict(zip(others[seen][::-1].tolist(), edges[seen][::-1].tolist(), strict=True))
-    top = np.array([other for other, _ in Counter(others[seen].tolist()).most_common(_SHOWN)], int)
+    snapshot, graph = view.snapshot, view.graph
+    _, others, edges = graph.edges(node, _EDGES_READ)
+    first_edge = dict(zip(others[::-1].tolist(), edges[::-1].tolist(), strict=True))
+    top = np.array([other for other, _ in Counter(others.tolist()).most_common(_SHOWN)], int)
     edges = np.array([first_edge[other] for other in top.tolist()], int)
-    sources = (json.loads(record)["doc_id"] for record in snapshot.records.take(snapshot.edge_chunks[edges]))
-    neighbours = list(map(Neighbour, snapshot.node_names.take(top), snapshot.edge_texts.take(edges), sources))
-    records = map(json.loads, snapshot.records.take(view.postings(snapshot.node_chunks, node, _SHOWN)[1]))
-    documents = dict.fromkeys(DocumentEntry(each["doc_id"], each["title"], each["source"]) for each in records)
-    return Entity(snapshot.node_names.take(node)[0], neighbours, list(documents))
+    stated_in = (each.doc_id for each in _entries(view, snapshot.edge_chunks[edges]))
+    neighbours = list(map(Neighbour, graph.names(top), snapshot.edge_texts.take(edges), stated_in))
+    documents = dict.fromkeys(_entries(view, graph.chunks_of(node, _SHOWN)[1]))
+    return Entity(graph.names(node)[0], neighbours, list(documents))
+
+
+def _entries(view: View, chunks: Array) -> list[DocumentEntry]:
+    return [DocumentEntry(each["doc_id"], each["title"], each["source"]) for each in view.records(chunks)]

@@ -186,6 +186,10 @@ class KeySettings(Section):
     def _can_label_its_documents(self) -> Self:
         if not self.read_only and any(isinstance(each, dict | list) for each in (self.where or {}).values()):
             raise ValueError("a key that writes needs one plain value for each field of `where`; or set read_only")
+        if not self.read_only and (self.where or {}).keys() & {"doc_id", "source", "title", "page"}:
+            raise ValueError(
+                "a key that writes cannot label documents with a built-in field; use another, or set read_only"
+            )
         return self
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from .records import BuildReport
+from .records import BuildReport, FileReport
 
 
 class NgmError(Exception):
@@ -16,6 +16,21 @@ class InputError(NgmError, ValueError):
 
 class NotFoundError(InputError):
     """A document, entity or collection that does not exist, or that the caller may not see."""
+
+
+class ForbiddenError(NgmError):
+    """The caller's key does not allow it."""
+
+
+class ConflictError(InputError):
+    """No upload went in, and some because their names are taken. `files` has the outcome of each."""
+
+    def __init__(self, files: list[FileReport]) -> None:
+        super().__init__(files)
+        self.files = files
+
+    def __str__(self) -> str:
+        return "\n".join(each.detail for each in self.files)
 
 
 class StoreError(NgmError):

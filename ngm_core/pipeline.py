@@ -3,7 +3,7 @@
 import time
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Self, TypeVar
 
 from . import background
@@ -12,6 +12,8 @@ from .coverage.selector import Selection, select
 from .errors import InputError
 from .generation.generator import Generator, Reply, Shown
 from .generation.planning import wants_llm
+from .generation.prompts import NOT_FOUND
+from .lookalikes import preface, to_read
 from .matching.evidence import Evidence
 from .matching.matcher import Matcher
 from .matching.question import Plan
@@ -71,6 +73,7 @@ class Pipeline:
             evidence.broad,
             selection.coverage,
             plan.notes + evidence.notes,
+            evidence.lookalikes,
             evidence.snapshot,
             timings,
         )
@@ -82,12 +85,17 @@ class Pipeline:
     async def stream(self, request: Request) -> AsyncGenerator[SearchResult | str | Answer]:
         """The passages, then the answer's text piece by piece, then the whole answer."""
         yield (result := await self.search(request))
+        opening = preface(result.lookalikes)
         async with aclosing(self.answer_in_pieces(*self._to_read(result))) as pieces:
             async for piece in pieces:
-                yield piece if isinstance(piece, str) else _joined(result, piece)
+                if not isinstance(piece, str):
+                    yield _joined(result, piece)
+                else:
+                    yield piece if piece == NOT_FOUND else opening + piece
+                    opening = ""
 
     def _to_read(self, result: SearchResult) -> tuple[str, list[Passage], Shown]:
-        return result.query, result.passages, "overview" if result.broad else self.preset(result.preset).context
+        return *to_read(result), "overview" if result.broad else self.preset(result.preset).context
 
     def preset(self, name: str) -> Preset:
         if name not in self.presets:
@@ -96,6 +104,8 @@ class Pipeline:
 
 
 def _joined(result: SearchResult, reply: Reply) -> Answer:
+    if reply.text != NOT_FOUND:
+        reply = replace(reply, text=preface(result.lookalikes) + reply.text)
     return Answer(**{field.name: getattr(result, field.name) for field in fields(result)}, **vars(reply))
 
 

@@ -1,7 +1,7 @@
 """What the library returns. `--json` and the HTTP endpoints print these same records."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 
 def _brief(text: str) -> str:
@@ -22,6 +22,15 @@ class NodeMatch:
     direct: float
     text: float
     graph: float
+
+
+@dataclass(frozen=True)
+class Lookalike:
+    """A name in the question that the documents lack, and one spelt much like it that they have."""
+
+    asked: str
+    found: str
+    is_slip: bool  # `asked` seems a slip of the keyboard, and was searched as `found` too; else it is another thing
 
 
 @dataclass(frozen=True)
@@ -89,7 +98,8 @@ class SearchResult:
     demands: list[str]
     broad: bool  # the question is about the corpus as a whole, and the demands are its themes
     coverage: float | None
-    notes: list[str]  # where the preset could not do as it usually does
+    notes: list[str]  # what the caller should know about how the question was taken
+    lookalikes: list[Lookalike]
     snapshot: int
     timings_ms: dict[str, float]
 
@@ -158,6 +168,18 @@ class Entity:
     documents: list[DocumentEntry]  # those about it come first
 
 
+@dataclass(frozen=True)
+class FileReport:
+    """What one change did with one file. The counts are of its documents."""
+
+    source: str
+    outcome: Literal["added", "replaced", "unchanged", "moved", "removed", "skipped", "failed", "conflict"]
+    detail: str = ""  # the cause, or where it was before
+    added: int = 0
+    replaced: int = 0
+    deleted: int = 0
+
+
 @dataclass
 class BuildReport:
     """What one change did, and the size of the index after it."""
@@ -173,6 +195,7 @@ class BuildReport:
     dry_run: bool = False
     skipped: dict[str, int] = field(default_factory=dict)  # reason -> count
     failed: dict[str, str] = field(default_factory=dict)  # file -> message
+    files: list[FileReport] = field(default_factory=list)  # all but the unchanged files of folders
     documents: int = 0
     chunks: int = 0
     nodes: int = 0

@@ -28,8 +28,12 @@ STOP_WORDS = frozenset(
 # Scripts written without spaces, and Korean, whose particles attach to the word.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
 # A word of a spaced script, or one unspaced character together with the next: those are searched by bigrams.
-TOKEN = regex.compile(rf"(?|([[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]+)|(?=([{UNSPACED}]{{1,2}})).)", regex.V1)
-_ASCII_TOKEN = re.compile("[A-Za-z0-9]+")  # the same on plain text, and several times faster
+# C++ and C# are words of their own.
+SIGNED_LETTER = r"[A-Za-z](?:\+\+|#(?![A-Za-z]))"
+TOKEN = regex.compile(
+    rf"(?|({SIGNED_LETTER}|[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]+)|(?=([{UNSPACED}]{{1,2}})).)", regex.V1
+)
+_ASCII_TOKEN = re.compile(f"{SIGNED_LETTER}|[A-Za-z0-9]+")  # the same on plain text, and several times faster
 UNSPACED_RUN = regex.compile(f"[{UNSPACED}]+")
 _STARTS_UNSPACED = UNSPACED_RUN.match
 _ACCENTS = regex.compile(r"[\u0300-\u036f]")
@@ -47,6 +51,11 @@ class Word(NamedTuple):
 def hash_text(text: str) -> int:
     """63 bits, so that it fits a signed column."""
     return xxh3_64_intdigest(text.encode()) >> 1
+
+
+def valid_text(text: str) -> str:
+    """JSON and file names can hold half of a surrogate pair, which UTF-8 cannot."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
 
 
 def fold(text: str) -> str:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from ngm_core import Answer, BuildReport, Index, NgmError, SearchResult, Settings
 from ngm_core.config import KeySettings, ServingSettings
-from ngm_core.errors import InputError, NotFoundError
+from ngm_core.errors import ForbiddenError, InputError, NotFoundError
 from ngm_core.locations import location
 from ngm_core.pipeline import Pipeline
 from ngm_core.request import Query, Request, Where
@@ -19,10 +19,6 @@ from .metrics import Metrics
 T = TypeVar("T")
 _OPEN = KeySettings(key="none")
 _BATCH_AT_ONCE = 16
-
-
-class ForbiddenError(NgmError):
-    """The caller's key does not allow it."""
 
 
 class TooSlowError(NgmError):
@@ -38,7 +34,7 @@ class Collection:
     @classmethod
     def in_process(cls, index: Index) -> "Collection":
         async def read(function: Callable[..., Any], scope: Where | None, *arguments: Any) -> Any:
-            return function(index.published.view(scope), *arguments)
+            return function(index.published.view(scope=scope), *arguments)
 
         return cls(index.pipeline, read, lambda function, *arguments: asyncio.to_thread(function, index, *arguments))
 

@@ -56,7 +56,7 @@ class MatcherService(_Batching):
 
     async def read(self, collection: str, function: Callable[..., Any], scope: Where | None, *arguments: Any) -> Any:
         published = self._matchers[collection].published
-        return await asyncio.to_thread(lambda: function(published.view(scope), *arguments))
+        return await asyncio.to_thread(lambda: function(published.view(scope=scope), *arguments))
 
 
 class SelectorService(_Batching):

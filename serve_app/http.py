@@ -12,12 +12,12 @@ from starlette.routing import Route
 from starlette.staticfiles import StaticFiles
 
 from ngm_core import NgmError
-from ngm_core.errors import explain
+from ngm_core.errors import ConflictError, ForbiddenError, explain
 
-from .access import ForbiddenError, Service
+from .access import Service
 from .guard import Guard
 from .mcp_tools import make_mcp_app
-from .replies import PROBLEMS, Calling, refusal, status_of
+from .replies import PROBLEMS, Calling, refusal, reply, status_of
 from .routes import chat, documents, questions
 
 _PAGE = Path(__file__).with_name("static")
@@ -53,6 +53,10 @@ def make_app(service: Service) -> FastAPI:
     @app.exception_handler(NgmError)
     async def refuse(request: Request, error: NgmError) -> Response:
         return refusal(request.scope["path"], status_of(error), str(error))
+
+    @app.exception_handler(ConflictError)
+    async def refuse_files(request: Request, error: ConflictError) -> Response:
+        return reply({"detail": str(error), "files": error.files}, 409)
 
     @app.exception_handler(HTTPException)
     async def pass_on(request: Request, error: HTTPException) -> Response:

@@ -39,12 +39,14 @@ class Hit:
 @dataclass(frozen=True)
 class Hits:
     passages: list[Hit]
+    notes: list[str]
 
 
 @dataclass(frozen=True)
 class CitedAnswer:
     text: str
     citations: list[Citation]
+    notes: list[str]
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,8 @@ def make_mcp(caller_of: Callable[[Context], Caller]) -> MCPServer:
         with calling(context) as caller:
             result = await caller.search(collection, make_request(query, k, where, preset))
         links = ([hop.via for hop in each.why.chain if hop.via] for each in result.passages)
-        return Hits([Hit(p.doc_id, p.title, p.page, p.heading, p.start, p.text, next(links)) for p in result.passages])
+        hits = [Hit(p.doc_id, p.title, p.page, p.heading, p.start, p.text, next(links)) for p in result.passages]
+        return Hits(hits, result.notes)
 
     @tool
     async def ask(
@@ -83,7 +86,7 @@ def make_mcp(caller_of: Callable[[Context], Caller]) -> MCPServer:
         """Answer a question from the documents, with citations."""
         with calling(context) as caller:
             answer = await caller.ask(collection, make_request(query, k, where, preset))
-        return CitedAnswer(answer.text, answer.citations)
+        return CitedAnswer(answer.text, answer.citations, answer.notes)
 
     @tool
     async def read_document(

@@ -11,9 +11,9 @@ from pydantic_core import to_json
 from starlette.responses import Response, StreamingResponse
 
 from ngm_core import NgmError, SearchResult
-from ngm_core.errors import InputError, ModelError, NotFoundError
+from ngm_core.errors import ForbiddenError, InputError, ModelError, NotFoundError
 
-from .access import Caller, ForbiddenError, TooSlowError
+from .access import Caller, TooSlowError
 
 _STATUS = {NotFoundError: 404, InputError: 422, ForbiddenError: 403, ModelError: 502, TooSlowError: 504}
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
@@ -35,9 +35,9 @@ async def _caller(request: Request) -> Caller:
 Calling = Annotated[Caller, Depends(_caller)]
 
 
-def reply(value: object) -> Response:
+def reply(value: object, status: int = 200) -> Response:
     """The records are typed already, so FastAPI's second validation of them is skipped."""
-    return Response(to_json(value), media_type="application/json")
+    return Response(to_json(value), status, media_type="application/json")
 
 
 def status_of(error: NgmError) -> int:

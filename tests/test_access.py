@@ -81,11 +81,10 @@ def test_a_key_writes_only_within_its_filter(call):
 
     assert add("red", id="plan").json()["documents"] == 1
     assert call("red", "GET", "/v1/document?id=plan").json()["metadata"] == {"team": "red"}
-    assert [
-        each.status_code
-        for each in (add("blue", id="plan"), add("blue", team="red"), add("blue", team=["blue", "red"]))
-    ] == [403] * 3
+    assert [each.status_code for each in (add("blue", team="red"), add("blue", team=["blue", "red"]))] == [403] * 2
     assert call("blue", "DELETE", "/v1/documents?id=plan").status_code == 404
+    assert add("blue", id="plan", text="Others.").json()["added"] == 1
+    assert [call(key, "GET", "/v1/document?id=plan").json()["text"] for key in ("red", "blue")] == ["Words.", "Others."]
     for key in ("red", "blue"):
         assert call(key, "POST", "/v1/files", files={"files": ("a.txt", key)}).json()["added"] == 1
 

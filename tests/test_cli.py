@@ -14,7 +14,7 @@ def test_index_search_info_delete(tmp_path):
     assert "The Olm [2J is [bold]a river." in ngm("search", "river", *index, "--where", "year>2019").stdout
     assert "1 deleted" in ngm("delete", "a", *index).stdout
     info = json.loads(ngm("info", *index, "--json").stdout)
-    assert (info["documents"], info["chunks"], info["graph_signal"], info["format"]) == (1, 1, "lightgcn", 1)
+    assert (info["documents"], info["chunks"], info["graph_signal"], info["format"]) == (1, 1, "lightgcn", 2)
 
 
 def test_search_shows_the_chain(bridges):

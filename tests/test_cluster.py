@@ -114,8 +114,8 @@ def test_one_writer_on_s3(s3, monkeypatch):
     with pytest.raises(NgmError, match="after it was killed"):
         index.add({"text": "Too soon."})
     wait_until(lambda: _adds(index))
-    with pytest.raises(NgmError, match="Another writer has changed"):
-        publish_next(index.path, stale)
+    with pytest.raises(NgmError, match="Another writer has changed"), lock.write_lock(index.path) as held:
+        publish_next(held, stale)
 
 
 def _adds(index):

@@ -5,9 +5,7 @@ from conftest import SMALL_READER, TWO_HOPS, ids, towns
 
 from ngm_core import Index, load_settings
 from ngm_core.generation.prompts import NOT_FOUND
-from ngm_core.matching import shortlists
 from ngm_core.matching.overview import is_broad
-from ngm_core.store import neighbours
 
 TOPICS = {
     "Cooking": ["Simmer the soup with onion", "Bake the bread with rye flour", "Roast the beef with garlic"],
@@ -72,19 +70,3 @@ def test_a_broad_question_spans_the_corpus(topics, llm):
     llm.reply = lambda prompt: "Food [1], sport [2] and the sky [3]." if "full answer" in prompt else "Short."
     writer = Index.open(topics.path, load_settings(llm={"base_url": llm.url, "model": "m"}))
     assert len(writer.ask("What are the main themes?").citations) == 3
-
-
-def test_the_approximate_index_agrees_with_a_scan(towns_index, tmp_path, monkeypatch):
-    monkeypatch.setattr(neighbours, "APPROXIMATE_FROM", 100)
-    monkeypatch.setattr(shortlists, "_SCANNED", 50)
-    (index := Index.create(tmp_path / "a")).add(towns(150)[0])
-    assert index.published.view().snapshot.neighbours
-    for where in (None, {"year": {"gte": 1850}}, {"year": 1801}):
-        found, exact = (
-            {(text, name) for text, _, _ in towns(150)[1][:10] for name in ids(each.search(text, 20, where, "dense"))}
-            for each in (index, towns_index)
-        )
-        assert len(found) == len(exact) and len(found & exact) >= 0.9 * len(exact)  # threads build it, so it varies
-        assert not where or all(name.startswith("firm") for _, name in found)
-    index.add({"id": "new", "text": "Zebras graze here."})
-    assert ids(index.search("zebras", preset="dense"))[0] == "new"

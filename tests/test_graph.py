@@ -7,8 +7,9 @@ from torch_geometric.nn import LGConv
 from torch_geometric.utils import to_undirected
 
 from ngm_core.gnn.lightgcn import normalised_adjacency, propagate
-from ngm_core.graph.extraction import Relation, Role, extract
+from ngm_core.graph.extraction import Relation, extract
 from ngm_core.graph.names import name_spans
+from ngm_core.graph.roles import Role
 from ngm_core.store.published import Published
 from ngm_core.words import as_columns, name_key, phrase_keys, words
 

@@ -38,20 +38,13 @@ def test_chains_find_what_one_step_retrieval_misses(towns_index, typed):
     assert complete("hybrid") <= 0.3
 
 
-def test_a_misspelt_name_is_mended_and_the_result_says_so(bridges):
-    result = bridges.search("Who built the Garbit viaduct?")
-    assert (ids(result)[0], result.notes) == ("garabit", ["Searched for 'Garabit' in place of 'Garbit'."])
-    assert bridges.search("Who built the Garbit viaduct?", where={"doc_id": "brunel"}).notes == []
-    assert bridges.search("Who built the Millau viaduct?").notes == []
-
-
 def test_fast_bm25_equals_rank_bm25(bridges):
     snapshot = Published(bridges.path).latest()[1]
-    question = read_question("Which railway tunnel or harbour is near Bristol?", np.zeros(384), snapshot)
+    question = read_question("Which railway tunnel or harbour is near Bristol?", np.zeros(384), snapshot.view())
     expected = reference_bm25(snapshot).get_scores(question.terms.tolist())
     assert (expected > 0).sum() > 5
     np.testing.assert_allclose(
-        Reading(snapshot, question, np.arange(len(expected))).bm25.sum(axis=1), expected, rtol=1e-5
+        Reading(snapshot.view(), question, np.arange(len(expected))).bm25.sum(axis=1), expected, rtol=1e-5
     )
     lexical = Lexical.search(snapshot.view(), question)
     np.testing.assert_allclose(lexical.weights.sum(axis=1), expected[lexical.chunks], rtol=1e-5)

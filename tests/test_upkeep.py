@@ -74,12 +74,12 @@ def test_indexing_again_follows_the_folder(empty, tmp_path, monkeypatch):
     write_jsonl(folder / "d.jsonl", [{"id": "x", "text": "Yaks."}])
     monkeypatch.setitem(readers.CONVERTERS, ".txt", None)  # an unchanged file is not converted again
     report = empty.add(folder)
-    assert (report.added, report.deleted, report.unchanged, report.embedded, report.documents) == (1, 1, 3, 1, 7)
+    assert (report.added, report.deleted, report.unchanged, report.embedded, report.documents) == (1, 2, 3, 1, 6)
     assert empty.add(f"{folder}/*.txt", prune=True).deleted == 1
     (folder / "d.jsonl").write_text("{torn")
     with pytest.raises(NgmError, match="not valid JSON"):
         empty.add(folder, prune=True)
-    assert empty.info()["documents"] == 6
+    assert empty.info()["documents"] == 5
     write_jsonl(folder / "d.jsonl", [{"id": "x", "text": "Yaks."}])
     assert json.loads(ngm("index", folder, "--index", empty.path, "--prune", "--json").stdout)["documents"] == 5
 

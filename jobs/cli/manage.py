@@ -1,7 +1,7 @@
 """Commands that change or describe an index."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -9,7 +9,13 @@ from . import render
 from .options import Address, Config, Engine, IndexDir, Json, open_index
 from .output import progress_bars, show
 
-Column = Annotated[str | None, typer.Option(metavar="NAME", help="For files of records.")]
+if TYPE_CHECKING:
+    from ngm_core.indexing.intake import Source
+
+Column = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="For files of records. It is remembered for these sources; '' resets it."),
+]
 _BYTES_PER_CHUNK = 700
 
 
@@ -17,6 +23,9 @@ def index(
     sources: Annotated[list[str], typer.Argument(metavar="SOURCE...", help="Files, folders, globs or s3:// paths.")],
     path: IndexDir,
     prune: Annotated[bool, typer.Option("--prune", help="Also remove what is gone from these sources.")] = False,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Let records replace those of the same ids from other files.")
+    ] = False,
     engine: Engine = "auto",
     address: Address = None,
     text_column: Column = None,
@@ -29,6 +38,7 @@ def index(
         Path | None, typer.Option(metavar="FILE", help="Your own graph: JSONL of id and triples.")
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Change nothing; estimate LLM calls and tokens.")] = False,
+    given_as: Annotated[list[str] | None, typer.Option(hidden=True)] = None,  # for each source of a submitted job
     config: Config = None,
     as_json: Json = False,
 ) -> None:
@@ -37,24 +47,27 @@ def index(
     Example: ngm index notes/ wiki.jsonl --index my.ngm
     """
     from ngm_core import Index, UnreadFilesError, load_settings
-    from ngm_core.documents.sources import list_source
-    from ngm_core.locations import location
+    from ngm_core.documents.sources import Resolved, absolute_name, list_source, source_path
 
     from ..engines import engine_for
 
     columns = {"text": text_column, "title": title_column, "id": id_column, "vector": vector_column}
-    named = {f"{kind}_column": name for kind, name in columns.items() if name}
+    named = {f"{kind}_column": name for kind, name in columns.items() if name is not None}
     settings = load_settings(config, documents=named, graph={"triples": triples} if triples else {})
     if address:
         from ..submission import submit
 
-        flags = ["--engine", engine, *["--prune"] * prune, *["--dry-run"] * dry_run]
-        raise typer.Exit(submit(address, ["index", *map(location, sources), *flags], path, settings, as_json))
+        flags = ["--engine", engine, *["--prune"] * prune, *["--replace"] * replace, *["--dry-run"] * dry_run]
+        names = [f"--given-as={absolute_name(source)}" for source in sources]
+        raise typer.Exit(
+            submit(address, ["index", *map(source_path, sources), *names, *flags], path, settings, as_json)
+        )
     size = sum(sum(list_source(source).files.values()) for source in sources)
+    given: list[Source] = list(map(Resolved, sources, given_as) if given_as else sources)
     target = Index.create(path, settings, exist_ok=True)
     try:
         with progress_bars() as progress, engine_for(engine, size) as chosen:
-            report = target.add(sources, prune=prune, engine=chosen, progress=progress, dry_run=dry_run)
+            report = target.add(given, prune=prune, replace=replace, engine=chosen, progress=progress, dry_run=dry_run)
     except UnreadFilesError as error:
         show(error.report, as_json, render.report)
         raise

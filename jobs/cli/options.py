@@ -42,5 +42,14 @@ def parse_where(conditions: list[str] | None) -> dict[str, Any]:
         key, sign, value = match.groups()
         operator = _OPERATORS[sign.replace("==", "=")]
         operations = where.setdefault(key, {})
-        operations[operator] = [*operations.get("in", []), value] if operator == "in" else value
+        operations[operator] = [*operations.get("in", []), *_readings(value)] if operator == "in" else value
     return where
+
+
+def _readings(value: str) -> list[Any]:
+    """A command line has no types, so 1.50 is a text and a number. In double quotes it is only the text."""
+    if quoted := re.fullmatch(r'"(.*)"', value):
+        return [quoted[1], value]
+    if re.fullmatch(r"-?(0|[1-9]\d{0,14})\.\d+", value):
+        return [value, float(value)]
+    return [value, value.lower() == "true"] if value.lower() in ("true", "false") else [value]

@@ -4,9 +4,11 @@ import textwrap
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ngm_core import Answer, BuildReport, Passage, SearchResult
+    from ngm_core import Answer, BuildReport, FileReport, Passage, SearchResult
     from ngm_core.evaluation.run import Figure
     from ngm_core.records import TrainingReport
+
+_FILES_SHOWN = 20  # of each outcome
 
 
 def search_result(result: "SearchResult") -> str:
@@ -26,8 +28,10 @@ def report(done: "BuildReport") -> str:
     changes = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count) or "none changed"
     tokens = f"{done.llm_calls:,} LLM calls, {done.prompt_tokens:,} prompt tokens"
     if done.dry_run:
-        return f"Dry run. Documents: {changes}. About {tokens}, at most {done.completion_tokens:,} completion tokens."
+        cost = f"About {tokens}, at most {done.completion_tokens:,} completion tokens."
+        return "\n".join([*_files(done.files), f"Dry run. Documents: {changes}. {cost}"])
     lines = [
+        *_files(done.files),
         f"Documents: {changes}. Embedded {done.embedded:,} chunks. {done.seconds:.1f} s on the {done.engine} engine.",
         *([f"Spent {tokens}, {done.completion_tokens:,} completion tokens."] if done.llm_calls else []),
         *(f"Skipped {count:,}: {reason}." for reason, count in done.skipped.items()),
@@ -35,6 +39,22 @@ def report(done: "BuildReport") -> str:
         f"{done.nodes:,} nodes, {done.edges:,} edges.",
     ]
     return "\n".join(lines)
+
+
+def _files(files: "list[FileReport]") -> list[str]:
+    """By outcome. A failure's cause is in the error that follows."""
+    lines = []
+    for outcome in ("added", "replaced", "moved", "removed", "skipped", "failed"):
+        own = [each for each in files if each.outcome == outcome]
+        for each in own[:_FILES_SHOWN]:
+            counts = {"added": each.added, "replaced": each.replaced, "deleted": each.deleted}
+            about = [each.detail] if each.detail and outcome != "failed" else []
+            if sum(counts.values()) > 1 and outcome != "moved":
+                about += [f"{count:,} {name}" for name, count in counts.items() if count]
+            lines.append(f"{outcome:<9}{each.source}" + (f" ({', '.join(about)})" if about else ""))
+        if own[_FILES_SHOWN:]:
+            lines.append(f"{outcome:<9}and {len(own) - _FILES_SHOWN:,} more files, which --json lists")
+    return lines
 
 
 def training(done: "TrainingReport") -> str:

@@ -1,11 +1,12 @@
 """What a selection should cover."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from ..arrays import Array, over_max, softmax
 from ..config import CoverageSettings
+from ..models.cosine_scale import CosineScale
 
 _FLOOR = 1e-30
 _SAME = 0.97  # the cosine of two versions of one text
@@ -21,9 +22,10 @@ class Pool:
     prior: Array  # how likely each is to be evidence
     fit: Array  # [demands, candidates], in [0, 1]
     quality: Array  # [demands], summing to 1
+    scale: CosineScale = field(default_factory=CosineScale)
 
     def cosines(self) -> Array:
-        cosines = np.minimum(self.vectors @ self.vectors.T, 1).astype(float)
+        cosines = np.minimum(self.scale.between_passages(self.vectors @ self.vectors.T), 1).astype(float)
         np.fill_diagonal(cosines, 1)
         return cosines
 

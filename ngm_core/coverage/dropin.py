@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from ..arrays import best, softmax, unit
 from ..config import Settings, load_settings
 from ..errors import InputError
+from ..models.cosine_scale import measure_scale
 from ..models.embedder import choose_embedder, load_embedder
 from ..presets import resolve_presets
 from .demand import Pool
@@ -39,7 +40,8 @@ def select_passages(
     matching = presets[preset].matching
     embedder = load_embedder(choose_embedder(settings.embedder, None), settings.embedder.runtime)
     vectors, query = embedder.passages(list(passages)), embedder.queries([question])[0]
-    relevance = (vectors @ query).astype(float)
+    scale = measure_scale(embedder)
+    relevance = scale.to_question(vectors @ query).astype(float)
     if scores is not None:
         given = np.asarray(scores, float)
         if given.shape != relevance.shape or not np.isfinite(given).all():
@@ -51,5 +53,5 @@ def select_passages(
     fit = np.maximum(demands[spread(demands, query, matching.subqueries_kept)] @ vectors[order].T, 0)
     retrieved = [set(best(row, min(matching.validation_depth, len(row) // 4 + 1)).tolist()) for row in fit]
     quality = validate(retrieved, set(range(len(order))), matching.min_subquery_quality)
-    pool = Pool(vectors[order], relevance[order], softmax(relevance[order] / matching.temperature), fit, quality)
+    pool = Pool(vectors[order], relevance[order], softmax(relevance[order] / matching.temperature), fit, quality, scale)
     return order[choose(pool, k, presets[preset].coverage)[0]].tolist()

@@ -7,6 +7,7 @@ from .document import Document
 from .sentences import Span, sentence_spans, trim
 
 CountTokens = Callable[[list[str]], list[int]]
+MAX_HEADING_CHARACTERS = 500
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Chunker:
                     text[start:end],
                     [sentence - start for sentence, _ in spans],
                     header,
-                    section.heading,
+                    shortened(section.heading),
                     section.page,
                 )
 
@@ -77,7 +78,20 @@ def unsplit(document: Document) -> Chunk:
     """For a record that comes with its vector."""
     spans, (_, heading, page) = sentence_spans(document.text), document.sections[0]
     start, end = spans[0][0], spans[-1][1]
-    return Chunk(start, end, document.text[start:end], [at - start for at, _ in spans], document.title, heading, page)
+    return Chunk(
+        start,
+        end,
+        document.text[start:end],
+        [at - start for at, _ in spans],
+        shortened(document.title),
+        shortened(heading),
+        page,
+    )
+
+
+def shortened(heading: str) -> str:
+    """Each chunk carries its heading and its title, so a page that is all one heading must not be copied into each."""
+    return heading[:MAX_HEADING_CHARACTERS]
 
 
 def _cut(text: str, span: Span, limit: int) -> Iterator[Span]:

@@ -11,7 +11,7 @@ from pydantic_core import to_jsonable_python
 
 from ..config import DocumentSettings
 from ..errors import InputError
-from ..words import hash_text
+from ..words import hash_text, valid_text
 
 
 class Section(NamedTuple):
@@ -24,6 +24,7 @@ class Section(NamedTuple):
 
 HEADING_SEPARATOR = " > "
 COLUMN_SEPARATOR = " | "  # in a table's header row, which ends the heading path of its rows
+MAX_ID_CHARACTERS = 2048
 _USUAL = DocumentSettings()
 
 
@@ -45,11 +46,28 @@ class Document:
     vector: bytes = b""  # float32, where the user brings the embedding
     fingerprint: str = ""  # of its file's bytes, where it is a whole file
     anonymous: bool = False  # its id was made from its content
+    namespace: str = ""  # keeps apart records that different files, sheets or keys have given the same id
+
+    @property
+    def full_id(self) -> str:
+        """Two documents are the same if and only if this is."""
+        return self.namespace + self.id
 
     def digest(self) -> int:
         """Changes whenever anything stored about the document does. A file's is known without converting it."""
         content = [self.fingerprint] if self.fingerprint else [self.text, self.title, repr(self.sections)]
         return hash_text("\0".join([*content, self.source, self.metadata, self.triples, self.vector.hex()]))
+
+
+def content_key(text: str, title: str, metadata: str) -> int:
+    """Equal for documents that say the same, wherever they came from. White space is left out, so that it can also
+    be worked out from a document's chunks."""
+    return hash_text("\0".join(["".join(text.split()), title, metadata]))
+
+
+def namespace_of(source: str, sheet: str = "") -> str:
+    """For the records that have ids of their own in a file."""
+    return f"{source}#{sheet}!" if sheet else f"{source}#"
 
 
 def joined(pieces: Iterable[tuple[str, str, int | None]]) -> tuple[str, list[Section]]:
@@ -85,21 +103,43 @@ def from_record(record: object, source: str = "", settings: DocumentSettings = _
     title = _text(take("title", settings.title_column), "title").strip()
     given_id = _text(take("id", settings.id_column), "id").strip() or _text(rest.pop("_id", None), "id")
     vector = _vector(take("vector", settings.vector_column)) if settings.vector_column else b""
-    triples = json.dumps(rest.pop("triples"), default=_plain) if isinstance(rest.get("triples"), list) else ""
+    if len(given_id) > MAX_ID_CHARACTERS:
+        raise InputError(f"an id may have at most {MAX_ID_CHARACTERS:,} characters")
+    triples = json.dumps(_mended(rest.pop("triples")), default=_plain) if isinstance(rest.get("triples"), list) else ""
     if isinstance(rest.get("metadata"), Mapping):  # BEIR and LangChain nest it
         rest = dict(rest.pop("metadata")) | rest
     metadata = json.dumps(
-        to_jsonable_python(rest, inf_nan_mode="null", bytes_mode="base64", fallback=_plain), sort_keys=True
+        to_jsonable_python(_mended(rest), inf_nan_mode="null", bytes_mode="base64", fallback=_plain), sort_keys=True
     )
     doc_id = given_id or f"{source}#" * bool(source) + f"{hash_text(f'{title}|{text}|{metadata}'):016x}"
-    return Document(doc_id, text, title, source, metadata, triples=triples, vector=vector, anonymous=not given_id)
+    namespace = namespace_of(source) if source and given_id else ""
+    return Document(
+        doc_id,
+        text,
+        title,
+        source,
+        metadata,
+        triples=triples,
+        vector=vector,
+        anonymous=not given_id,
+        namespace=namespace,
+    )
+
+
+def _mended(value: Any) -> Any:
+    if isinstance(value, str):
+        return valid_text(value)
+    if isinstance(value, Mapping):
+        return {_mended(key): _mended(inner) for key, inner in value.items()}
+    return list(map(_mended, value)) if isinstance(value, list | tuple) else value
 
 
 def _vector(value: Any) -> bytes:
     try:
-        vector = np.asarray(value, np.float32)
-        if vector.ndim == 1 and np.isfinite(vector).all() and vector.any():
-            return vector.tobytes()
+        with np.errstate(over="ignore"):
+            vector = np.asarray(value, np.float32)
+            if vector.ndim == 1 and 0 < vector @ vector < np.inf:
+                return vector.tobytes()
     except (TypeError, ValueError):
         pass
     raise InputError("a vector must be a list of finite numbers, not all zero")
@@ -112,7 +152,7 @@ def _text(value: object, key: str) -> str:
         raise InputError(f'"{key}" must be a string, not a {type(value).__name__}')
     if isinstance(value, float) and value.is_integer():  # a spreadsheet has no integers
         value = int(value)
-    return str(value).encode(errors="replace").decode()  # JSON can hold half of a surrogate pair
+    return valid_text(str(value))
 
 
 def _plain(value: Any) -> object:

@@ -8,6 +8,7 @@ from xxhash import xxh3_128_hexdigest
 
 from ..config import DocumentSettings
 from ..errors import InputError, NgmError
+from ..words import valid_text
 from . import markup, office, pdf, record_files
 from .decoding import decode
 from .document import Converted, Document, Section
@@ -41,9 +42,9 @@ def read_part(
 ) -> list[tuple[int, Document]]:
     """Each document with its line in the part, or 0 where it is the whole file. A file that `is_indexed` as it
     stands is not converted: its name stands in for its text."""
-    kind, name = format_of(part.path), str(part.path)
+    kind, name = format_of(part.path), part.source
     try:
-        if name.encode(errors="replace").decode() != name:
+        if valid_text(name) != name:
             raise ValueError("its name is not UTF-8")
         data = b"" if kind == ".parquet" else _bytes(part, kind, settings)
         if kind in RECORD_READERS and part.end:
@@ -58,12 +59,12 @@ def read_part(
     except Exception as error:  # converters share no base class
         cause = getattr(error, "strerror", None) or str(error).strip().partition("\n")[0] or type(error).__name__
         message = f"{name}: cannot be read ({cause[:200].rstrip('.')}). Repair it or leave it out."
-        raise InputError(message.encode(errors="replace").decode()) from None
+        raise InputError(valid_text(message)) from None
 
 
 def _bytes(part: Part, kind: str, settings: DocumentSettings) -> bytes:
     if part.end > settings.max_file_mb << 20 and (part.is_packed or kind not in SPLIT_FORMATS):
-        raise InputError(f"{part.path}: is over {settings.max_file_mb} MB. Split it, or raise documents.max_file_mb.")
+        raise InputError(f"{part.source}: is over {settings.max_file_mb} MB. Split it, or raise documents.max_file_mb.")
     data = part.read(settings.max_unpacked_mb << 20)
     size = len(data) * part.is_packed
     if data and kind in _ZIPPED:

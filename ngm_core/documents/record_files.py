@@ -11,8 +11,9 @@ import regex
 
 from ..config import DocumentSettings
 from ..errors import InputError
+from ..words import valid_text
 from .decoding import decode
-from .document import Document, Section, column
+from .document import Document, Section, column, namespace_of
 from .sources import Part
 from .tables import flattened, grid_documents, record_documents, table_documents
 
@@ -23,9 +24,8 @@ _SNIFFED = 20_000  # characters
 
 def check_unpacked(size: int, part: Part, settings: DocumentSettings) -> None:
     if size > settings.max_unpacked_mb << 20:
-        raise InputError(
-            f"{part.path}: unpacks to over {settings.max_unpacked_mb} MB. Split it, or raise documents.max_unpacked_mb."
-        )
+        limit = settings.max_unpacked_mb
+        raise InputError(f"{part.source}: unpacks to over {limit} MB. Split it, or raise documents.max_unpacked_mb.")
 
 
 def json_lines(text: str, place: Callable[[int], str]) -> Iterator[tuple[int, Any]]:
@@ -62,7 +62,7 @@ def read_json(data: bytes, part: Part, settings: DocumentSettings) -> Documents:
     if _is_table(value):
         return table_documents(list(enumerate(value, 1)), part, settings)
     text = "\n\n".join(f"{label}: {each}" if label else each for label, each in flattened(value))
-    return iter([(0, Document(str(part.path), text.encode(errors="replace").decode(), source=str(part.path)))])
+    return iter([(0, Document(part.source, valid_text(text), source=part.source))])
 
 
 def read_csv(data: bytes, part: Part, settings: DocumentSettings) -> Documents:
@@ -88,7 +88,11 @@ def read_sheets(data: bytes, part: Part, settings: DocumentSettings) -> Document
         rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
         grid = [(line, list(map(_cell, row))) for line, row in enumerate(rows, 1)]
         for line, row in grid_documents(grid, part, settings):
-            yield line, replace(row, id=row.id + f"-{number}" * row.anonymous, sections=[Section(0, name, number)])
+            row = replace(row, sections=[Section(0, name, number)])
+            if row.anonymous:
+                yield line, replace(row, id=f"{row.id}-{number}")
+            else:
+                yield line, replace(row, namespace=namespace_of(part.source, name))
 
 
 def read_parquet(_: bytes, part: Part, settings: DocumentSettings) -> Documents:

@@ -27,6 +27,11 @@ class Part:
     path: Path
     start: int
     end: int
+    label: str = ""  # where the file is not known by its path, as an upload is not
+
+    @property
+    def source(self) -> str:
+        return self.label or str(self.path)
 
     @property
     def is_packed(self) -> bool:
@@ -50,30 +55,74 @@ class Part:
         starts = range(0, self.start, PART_BYTES) if format_of(self.path) in LINE_FORMATS else ()
         before = sum(Part(self.path, at, at + PART_BYTES).read().count(b"\n") for at in starts)
         unit = "line" if format_of(self.path) in (*LINE_FORMATS, ".csv", ".tsv") else "record"
-        return f"{self.path}, {unit} {before + line}" if line else str(self.path)
+        return f"{self.source}, {unit} {before + line}" if line else self.source
+
+
+@dataclass(frozen=True)
+class Resolved(os.PathLike[str]):
+    """A source whose links were followed on another machine, with the name that it was given by there."""
+
+    path: str
+    name: str
+
+    def __fspath__(self) -> str:
+        return self.path
+
+    __str__ = __fspath__
 
 
 @dataclass(frozen=True)
 class Listing:
     """What one source holds now."""
 
-    path: Path
+    name: str  # as given, but absolute
+    path: Path  # with the links to folders followed
     files: dict[Path, int]  # and their sizes
+    skipped: dict[str, str]  # links that were not followed, and why
 
     def covers(self, source: str) -> bool:
-        """Whether a file at this path would be one of the source's."""
-        own = str(self.path)
-        if source == own or source.startswith(own.rstrip("/") + "/"):
-            return True
-        from fsspec.utils import glob_translate
-        from regex import match
+        return covers(str(self.path), source)
 
-        return glob.has_magic(own) and bool(match(f"{glob_translate(own)}|{glob_translate(own + '/**')}", source))
+
+def covers(path: str, source: str) -> bool:
+    """Whether a file at `source` would be one of those that a file's name, a folder or a glob gives."""
+    if source == path or is_inside(source, path):
+        return True
+    from fsspec.utils import glob_translate
+    from regex import match
+
+    return glob.has_magic(path) and bool(match(f"{glob_translate(path)}|{glob_translate(path + '/**')}", source))
+
+
+def is_inside(source: str, folder: str) -> bool:
+    return source.startswith(folder.rstrip("/") + "/")
+
+
+def source_path(name: str | os.PathLike[str]) -> Path:
+    """What a file is known by: its own name, also if it is a link, in its folder's real path. So it is the same
+    whether the file or its folder was given."""
+    typed = Path(name).expanduser()
+    if "://" in str(name) or typed.is_dir():
+        return location(name)
+    return typed.parent.resolve() / typed.name
+
+
+def absolute_name(name: str | os.PathLike[str]) -> str:
+    """With its links left as they are."""
+    return str(location(name)) if is_remote(name) else os.path.abspath(Path(name).expanduser())  # noqa: PTH100
+
+
+def paths_meant(name: str) -> list[str]:
+    """The sources that a name can mean if it is a path. It may be an id or a URL, or too odd to be looked up."""
+    try:
+        return [absolute_name(name), str(source_path(name))] if name else []
+    except (OSError, ValueError, RuntimeError):
+        return []
 
 
 def list_source(source: str | os.PathLike[str]) -> Listing:
     """A file, a folder or a glob. Folders are walked, without their hidden entries or any index inside them."""
-    path = location(source)
+    path, skipped = source_path(source), dict[str, str]()
     with reaching(path):
         if str(source) and path.exists():
             roots = [path]
@@ -81,10 +130,11 @@ def list_source(source: str | os.PathLike[str]) -> Listing:
             roots = [location(f"s3://{name}") for name in cast(Any, path).fs.glob(str(path))]
         else:
             roots = [Path(name) for name in glob.glob(str(path) if str(source) else "", recursive=True)]  # noqa: PTH207
-            roots = [root for root in roots if not any(map(_is_index, root.parents))]
+            roots = [root for root in roots if root.exists() and not any(map(_is_index, root.parents))]
         if not roots:
             raise InputError(f"{source} does not exist. Give a file, a folder, or a pattern that matches some.")
-        return Listing(path, dict(found for root in sorted(roots) for found in _files(root)))
+        files = dict(found for root in sorted(roots) for found in _files(root, skipped))
+    return Listing(source.name if isinstance(source, Resolved) else absolute_name(source), path, files, skipped)
 
 
 def split(path: Path, size: int) -> list[Part]:
@@ -98,7 +148,8 @@ def _is_index(folder: Path) -> bool:
     return (folder / SNAPSHOTS).is_dir() and (folder / MANIFEST).exists()
 
 
-def _files(root: Path) -> Iterator[tuple[Path, int]]:
+def _files(root: Path, skipped: dict[str, str]) -> Iterator[tuple[Path, int]]:
+    """A linked folder is not followed: its files would pass for this folder's with every filter and key."""
     if not root.is_dir():
         yield root, root.stat().st_size
         return
@@ -113,7 +164,14 @@ def _files(root: Path) -> Iterator[tuple[Path, int]]:
         is_index &= SNAPSHOTS in folders
         for name in [name for name in folders if is_index or name.startswith((".", "__MACOSX"))]:
             del folders[name if remote else folders.index(name)]
+        if not remote:
+            links = (folder / name for name in folders if (folder / name).is_symlink())
+            skipped.update(dict.fromkeys(map(str, links), "linked folder, which is indexed only if given itself"))
         for name in sorted(names) if not is_index else ():
             path = folder / name
-            if name and not name.startswith((".", "~$")) and (remote or path.is_file()):  # ~$ is Office's lock file
+            if not name or name.startswith((".", "~$")):  # ~$ is Office's lock file
+                continue
+            if remote or path.is_file():
                 yield path, names[name]["size"] if remote else path.stat().st_size
+            elif path.is_symlink():
+                skipped[str(path)] = "broken link"

@@ -61,7 +61,7 @@ def grid_documents(grid: Rows, part: Part, settings: DocumentSettings) -> Iterat
     if records or column(header, settings.text_column or "text"):
         yield from table_documents(records, part, settings, title)
     else:
-        yield 0, from_record({"text": "; ".join(header), "title": title}, str(part.path))
+        yield 0, from_record({"text": "; ".join(header), "title": title}, part.source)
 
 
 def table_documents(
@@ -84,7 +84,7 @@ def table_documents(
 def record_documents(
     records: Iterable[tuple[int, Any]], part: Part, settings: DocumentSettings
 ) -> Iterator[tuple[int, Document]]:
-    source = str(part.path)
+    source = part.source
     for line, record in records:
         try:
             yield line, from_record(record, source, settings)

@@ -1,6 +1,5 @@
 """UltraDomain's protocol: an LLM writes users' broad questions about a corpus, then judges pairs of answers."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import Literal
@@ -40,7 +39,7 @@ def write_questions(index: Index, limit: int | None = None) -> list[str]:
         raise InputError("Judging needs documents in the index, and a capable LLM: set llm.base_url or llm.runtime.")
     chunks = np.random.default_rng(0).permutation(len(snapshot.lengths))
     chunks = chunks if snapshot.live is None else chunks[snapshot.live[chunks]]
-    records = map(json.loads, snapshot.records.take(chunks[:_EXCERPTS]))
+    records = snapshot.view().records(chunks[:_EXCERPTS])
     corpus = "\n".join(f"- {each['title']} {each['text']}"[:_EXCERPT_CHARACTERS] for each in records)
 
     def some(count: int, what: str) -> list[str]:

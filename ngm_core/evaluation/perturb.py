@@ -1,6 +1,8 @@
 """Questions as a hasty user might type them."""
 
 import random
+from collections.abc import Callable
+from string import ascii_lowercase
 
 from ..graph.names import name_spans
 
@@ -14,8 +16,19 @@ def drop_letter(name: str, chance: random.Random) -> str:
     return name[:at] + name[at + 1 :]
 
 
-def drop_letters(question: str, chance: random.Random) -> str:
-    """Drops one letter from each name."""
+def mistype(name: str, chance: random.Random) -> str:
+    """Swaps two letters, doubles one or types a wrong one. Nothing is fitted on these."""
+    inner = [at for at in range(1, len(name) - 1) if name[at - 1 : at + 2].isalpha() and name[at] != name[at + 1]]
+    if not inner:
+        return name
+    at = chance.choice(inner)
+    wrong = chance.choice(ascii_lowercase.replace(name[at].lower(), ""))
+    typed = chance.choice([name[at + 1] + name[at], name[at] * 2 + name[at + 1], wrong + name[at + 1]])
+    return name[:at] + typed + name[at + 2 :]
+
+
+def misspell(question: str, chance: random.Random, slip: Callable[[str, random.Random], str] = drop_letter) -> str:
+    """Makes one slip in each name."""
     for start, end in reversed(name_spans(question)):
-        question = question[:start] + drop_letter(question[start:end], chance) + question[end:]
+        question = question[:start] + slip(question[start:end], chance) + question[end:]
     return question

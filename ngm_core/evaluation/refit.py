@@ -9,7 +9,8 @@ import numpy as np
 
 from ..api import Index
 from ..errors import InputError
-from ..indexing.engine import Progress
+from ..indexing.engine import LocalEngine, Progress
+from ..indexing.writing import writing
 from ..locations import SNAPSHOTS
 from ..matching.examples import Example, examples_of, review_examples
 from ..matching.fitting import fit_scorer
@@ -58,11 +59,12 @@ def refit(datasets: Datasets, output: Path, from_scratch: bool, progress: Progre
 
 def adopt(index: Index, scorers: Path) -> None:
     """Publish a snapshot that searches with these scorers."""
-    with index.writing(), np.load(scorers, allow_pickle=False) as arrays:
+    with writing(index.path, LocalEngine(), None) as runner, np.load(scorers, allow_pickle=False) as arrays:
         name = uuid4().hex[:12]
         with new_segment(index.path / SNAPSHOTS / name) as out:
             out.save(**arrays)
-        publish_next(index.path, read_manifest(index.path).model_copy(update={"scorers": name}))
+        publish_next(runner.lock, read_manifest(index.path).model_copy(update={"scorers": name}))
+    index.published.forget()
 
 
 def _gather(

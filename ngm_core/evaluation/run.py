@@ -13,6 +13,7 @@ from ..errors import InputError
 from ..generation.citations import without_markers
 from ..generation.prompts import NOT_FOUND
 from ..generation.support import support
+from ..lookalikes import to_read, without_preface
 from ..matching.scorers import FOLDS, fold_of
 from ..records import Passage
 from ..store.published import Published
@@ -74,10 +75,11 @@ def evaluate(
         tested = indexes[fold_of(question.id)]
         for preset in presets:
             started = time.perf_counter()
-            passages = tested.search(question.text, max(*ks, _RANKS), preset=preset).passages
+            result = tested.search(question.text, max(*ks, _RANKS), preset=preset)
             latency = {"latency_ms": (time.perf_counter() - started) * 1000}
-            row = _retrieval_scores(question, passages, ks)
-            supported = passages and support(question.text, passages[:5]) >= index.settings.llm.min_support
+            row = _retrieval_scores(question, result.passages, ks)
+            asked, passages = to_read(result)
+            supported = passages and support(asked, passages[:5]) >= index.settings.llm.min_support
             row["refused_unanswerable" if question.is_unanswerable else "refused"] = 100.0 * (not supported)
             for k in (
                 ks if answers and (question.answers or question.answer_sets) and not question.is_unanswerable else ()
@@ -140,7 +142,7 @@ def _retrieval_scores(question: Labelled, passages: list[Passage], ks: Sequence[
 def _answer_scores(index: Index, question: Labelled, k: int, preset: str) -> dict[str, float]:
     asked = f"Is it true that {question.text.rstrip(' .')}? Yes or no?" if question.is_claim else question.text
     answer = index.ask(asked, k, preset=preset)
-    text = without_markers(answer.text)
+    text = without_markers(without_preface(answer.text))
     if question.is_claim:
         affirms = metrics.normalise(text).partition(" ")[0] in ("yes", "true")
         verdict = "NOT ENOUGH INFO" if text == NOT_FOUND else "SUPPORTS" if affirms else "REFUTES"

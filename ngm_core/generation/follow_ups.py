@@ -3,6 +3,7 @@
 import regex
 
 from ..graph.names import name_spans
+from ..lookalikes import without_preface
 from ..request import Turn
 from ..words import terms
 from .citations import without_markers
@@ -26,7 +27,7 @@ def standalone(question: str, history: list[Turn]) -> str:
         if turn.role == "user":
             asked, answered = _resolve(turn.content, asked, answered), ""
         else:
-            answered = without_markers(turn.content.partition("\n\n")[0]).strip(" .")
+            answered = without_markers(without_preface(turn.content).partition("\n\n")[0]).strip(" .")
     return _resolve(question, asked, "" if NOT_FOUND.startswith(answered) else answered)
 
 

@@ -35,14 +35,14 @@ def anchors(snapshot: Snapshot, count: int, validation: bool) -> Array:
     nodes = np.random.default_rng(0).permutation(len(snapshot.nodes))[: 10 * count]
     nodes = nodes[(held_out(nodes) == validation) & (snapshot.node_edges.lengths(nodes) > 0)]
     nodes = nodes[snapshot.node_rarity[nodes] > 0.4]
-    nodes = nodes[np.isin(np.arange(len(nodes)), snapshot.view().postings(snapshot.node_chunks, nodes, 1)[0])]
+    nodes = nodes[np.isin(np.arange(len(nodes)), snapshot.view().graph.chunks_of(nodes, 1)[0])]
     return np.resize(nodes, min(count, 20 * len(nodes)))
 
 
 def as_question(snapshot: Snapshot, text: str, vector: Array, graph: str) -> Question:
     names, edges = json.loads(graph)
     nodes = [QueryNode(name, text) for name in names]
-    return read_question(text, vector, snapshot, QueryGraph(nodes, [QueryEdge(*edge) for edge in edges]))
+    return read_question(text, vector, snapshot.view(), QueryGraph(nodes, [QueryEdge(*edge) for edge in edges]))
 
 
 def first_node_signals(snapshot: Snapshot, question: Question, used: Array, gine: bool) -> tuple[Array, Array]:

@@ -1,4 +1,7 @@
-"""The training flow: pairs, GINE, node vectors, validation, and a new snapshot if GINE wins."""
+"""The training flow: pairs, GINE, node vectors, validation, and a new snapshot if GINE wins.
+
+A model that loses to LightGCN is dropped, and the index keeps the signal that it had.
+"""
 
 import json
 import time
@@ -70,8 +73,8 @@ def train(root: Path, settings: Settings, runner: Runner, teach: Callable[[Lesso
 
     assert trained.gine
     wins = misses["gine"]["all"] < misses["lightgcn"]["all"]
-    chosen = trained.gine.model_copy(update={"weights": tuple(weights["gine"])}) if wins else None
-    manifest = publish_next(root, manifest.model_copy(update={"gine": chosen}))
+    chosen = trained.gine.model_copy(update={"weights": tuple(weights["gine"])}) if wins else manifest.gine
+    manifest = publish_next(runner.lock, manifest.model_copy(update={"gine": chosen}))
     seconds = round(time.perf_counter() - started, 1)
     return TrainingReport(
         manifest.graph_signal,

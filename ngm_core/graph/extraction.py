@@ -1,6 +1,5 @@
 """What an extractor finds in one chunk, and the extractor that needs no LLM."""
 
-from enum import IntEnum
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -9,21 +8,10 @@ from ..documents.sentences import Span
 from ..words import name_key, terms
 from .names import name_spans, subject_name
 from .phrases import marked_terms, noun_phrases
+from .roles import Role
 
 RELATION_CHARACTERS = 120
 _CHARACTERS_PER_NAME = 200  # a chunk with fewer names than that is linked by its key phrases too
-
-
-class Role(IntEnum):
-    """How a chunk mentions a name, strongest first."""
-
-    TITLE = 0  # the document is about it
-    LEAD = 1  # the section's heading, or the name that the document opens with
-    WHOLE = 2
-    PART = 3  # inside a longer name
-    LOWER = 4  # without capitals
-    SHADOWED = 5  # inside a longer title, so probably another thing
-    ALIAS = 6  # by its acronym or initials only
 
 
 class Mention(NamedTuple):
@@ -48,7 +36,8 @@ class Extraction(NamedTuple):
 def extract(title: str, heading: str, sentences: list[str], opens_document: bool) -> Extraction:
     """An edge joins neighbouring names in a sentence, and the chunk's subject to each name."""
     mentions = [Mention(subject_name(title), 0, Role.TITLE)] if name_key(subject_name(title)) else []
-    if terms(section := heading.rpartition(HEADING_SEPARATOR)[2]) and COLUMN_SEPARATOR not in section:
+    section = heading.rpartition(HEADING_SEPARATOR)[2]
+    if terms(section) and name_key(subject_name(section)) and COLUMN_SEPARATOR not in section:
         mentions.append(Mention(subject_name(section), 0, Role.LEAD))
     relations = []
     names = [_with(name_spans(sentence), marked_terms(sentence)) for sentence in sentences]

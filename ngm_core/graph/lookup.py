@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array, offsets_of
-from ..store.segment import Column
 from ..words import phrase_keys
-from .extraction import Role
 from .names import MAX_NAME_WORDS
+from .roles import Role
 
 
 class Found(NamedTuple):
@@ -22,7 +21,10 @@ class Found(NamedTuple):
 
 
 def look_up(
-    columns: tuple[Array, Array, Array], sentence: Array, find_nodes: Callable[[Array], Array], titled: Column
+    columns: tuple[Array, Array, Array],
+    sentence: Array,
+    find_nodes: Callable[[Array], Array],
+    titled: Callable[[Array], Array],
 ) -> Found:
     """`columns` and `sentence` describe each word. `find_nodes` maps name keys to nodes, or to -1."""
     keys, terms, capitals = columns
@@ -44,7 +46,7 @@ def look_up(
     role = np.full(len(start), Role.WHOLE, np.int8)
     role[_inside(end, cased)] = Role.PART
     role[~cased] = Role.LOWER
-    role[_inside(end, titled[node] & (cased | (end - start > 1)))] = Role.SHADOWED
+    role[_inside(end, titled(node) & (cased | (end - start > 1)))] = Role.SHADOWED
     return Found(start, end, node, role)
 
 

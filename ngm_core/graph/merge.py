@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 from ..arrays import run_starts
 from ..words import name_key
 from .aliases import short_keys
-from .extraction import Role
+from .roles import Role
 
 NODES = pa.schema([("key", pa.int64()), ("name", pa.large_string()), ("type", pa.string()), ("titled", pa.bool_())])
 

@@ -3,12 +3,13 @@
 import regex
 
 from ..documents.sentences import Span
-from ..words import STOP_WORDS
+from ..words import SIGNED_LETTER, STOP_WORDS
 
 MAX_NAME_WORDS = 12
 
 _REST = r"[\p{L}\p{M}\p{N}--\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]"
-_WORD = rf"(?:(?:\p{{Lu}}\.){{1,5}}|(?:St|Mt|Dr|Jr|Sr)\.|\p{{Lu}}{_REST}*+(?:(?:[-&]|['’](?!s\b)){_REST}++)*+)"
+_SHORT_WORD = rf"(?:\p{{Lu}}\.){{1,5}}|(?:St|Mt|Dr|Jr|Sr)\.|(?=\p{{Lu}}){SIGNED_LETTER}"
+_WORD = rf"(?:{_SHORT_WORD}|\p{{Lu}}{_REST}*+(?:(?:[-&]|['’](?!s\b)){_REST}++)*+)"
 _JOINERS = "of the|of|de la|van der|von der|de|del|della|der|des|di|da|do|dos|du|la|le|van|von|zu|bin|ibn|al|el|y|&"
 _SPACE = r"(?:[ \t\u00a0]++|[ \t]*+\r?\n[ \t]*+)"
 _NAME = regex.compile(

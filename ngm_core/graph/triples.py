@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 
 from ..models.structured import Shape
-from ..words import fold, name_key
-from .extraction import Extraction, Mention, Relation, Role, distinct_relations
+from ..words import fold, name_key, valid_text
+from .extraction import Extraction, Mention, Relation, distinct_relations
+from .roles import Role
 
 _NAME_CHARACTERS, _TEXT_CHARACTERS = 200, 500
 
@@ -84,4 +85,4 @@ def with_graph(
 
 
 def _clean(text: str, limit: int) -> str:
-    return " ".join(text.encode(errors="replace").decode().split())[:limit]
+    return " ".join(valid_text(text).split())[:limit]

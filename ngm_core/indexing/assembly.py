@@ -10,8 +10,8 @@ from scipy import sparse
 
 from .. import bm25
 from ..arrays import Array, Ragged, offsets_of
-from ..store.filters import as_number
-from ..store.neighbours import build_neighbours
+from ..store.facets import as_moment, as_number, as_seconds, opening
+from ..store.neighbours import encode
 from ..store.segment import Segment, SegmentWriter, new_segment
 from ..store.table import vector_matrix
 from .engine import load
@@ -32,12 +32,12 @@ class Assemble:
         linked = Linked(pa.concat_tables(map(load, self.linked)), Segment(self.base) if self.base else None)
         with new_segment(folder) as out:
             vectors = _chunks(linked, out)
-            for step in (_facets, _terms):
+            for step in (_documents, _facets, _terms):
                 pa.default_memory_pool().release_unused()
                 step(linked, out)
             sizes = GraphAssembly(linked, pa.concat_tables(map(load, self.merged)), out).write(vectors)
-            if not self.base and (graph := build_neighbours(vectors)) is not None:
-                out.save(neighbours=graph)
+            if not self.base and (codes := encode(vectors)) is not None:
+                out.save(codes=codes)
             out.save(tombstones=self.tombstones)
         return sizes
 
@@ -57,14 +57,35 @@ def _chunks(linked: Linked, out: SegmentWriter) -> Array:
     return np.asarray(vectors)
 
 
+def _documents(linked: Linked, out: SegmentWriter) -> None:
+    """A document is found by its full id and, where that is another, by its own."""
+    doc_keys, id_keys, ordinals = (linked.column(name).to_numpy() for name in ("doc_key", "id_key", "ordinal"))
+    openings = np.flatnonzero(ordinals == 0)
+    with_two = openings[doc_keys[openings] != id_keys[openings]]
+    out.save(
+        documents=as_strings(linked.column("document")), metadata=as_strings(linked.column("metadata")), id_keys=id_keys
+    )
+    keys, chunks = np.concatenate([doc_keys[openings], id_keys[with_two]]), np.concatenate([openings, with_two])
+    out.save_lookup("ids", keys, chunks + linked.first)
+
+
 def _facets(linked: Linked, out: SegmentWriter) -> None:
+    """A facet lists runs of chunks: a whole document or, for a page, one chunk."""
     chunk, facets = linked.flat("facets")
+    doc_keys = linked.column("doc_key").to_numpy()
+    at = chunk - linked.first
+    lengths = (doc_keys.searchsorted(doc_keys[at], "right") - at).astype(np.int32)
+    has_page = linked.column("page").is_valid().to_numpy(zero_copy_only=False)
+    lengths[has_page[at] & pc.starts_with(facets, opening("page")).to_numpy(zero_copy_only=False)] = 1
     listed = pc.unique(facets).sort()
     number = pc.index_in(facets, listed).to_numpy()
+    order = number.argsort(kind="stable")
+    values = [facet.partition("\0")[2] for facet in listed.to_pylist()]
     out.save(
         facets=as_strings(listed),
-        facet_numbers=np.array([as_number(each) for each in listed.to_pylist()], float),
-        facet_chunks=Ragged.from_sorted(number, len(listed), chunk[number.argsort(kind="stable")]),
+        facet_numbers=np.array(list(map(as_number, values)), float),
+        facet_times=np.array([as_seconds(as_moment(value)) for value in values], float).reshape(-1, 2),
+        facet_chunks=Ragged.from_sorted(number, len(listed), chunk[order], lengths[order]),
     )
 
 

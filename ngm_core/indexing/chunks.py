@@ -13,16 +13,18 @@ from ..errors import InputError
 from ..records import BuildReport
 from ..store.manifest import Manifest
 from ..store.table import ChunkTable
-from .describing import Describe, Ledger, ReplyCache
+from .describing import Describe, Ledger
 from .engine import Needs
 from .intake import Intake, Spilled
+from .recutting import Recut
+from .replies import ReplyCache
 from .runner import Runner
 from .stages import Embed, Extract, Rows
 
-REPLIES = "llm-replies"
 _CHARACTERS_PER_TASK = 1 << 20
 _CHUNKS_PER_FRAGMENT = 512
 _CHUNKS_PER_LLM_TASK = 256
+_CHUNKS_PER_READ = 4096
 
 
 @dataclass(frozen=True)
@@ -43,16 +45,19 @@ class ChunkBuilder:
         chunks = _spilled(results)
         return self._describe(chunks) if self.manifest.graph.extractor == "llm" else chunks
 
-    def embed(self, chunks: Spilled | ChunkTable, table: ChunkTable) -> list[str]:
+    def recut(self, table: ChunkTable, redo_long_documents: bool) -> Spilled:
+        """The chunks of another embedder's table."""
+        assert self.manifest.embedder
+        stage = Recut(self.runner.scratch, table, self.manifest.embedder, self.manifest.chunking, redo_long_documents)
+        return _spilled(
+            self.runner.run("Measuring chunks", stage, whole_documents(table, self.runner), Needs(pool=True))
+        )
+
+    def embed(self, chunks: Spilled, table: ChunkTable) -> list[str]:
         assert self.manifest.embedder
         runtime, threads = self.settings.embedder.runtime, self.runner.engine.threads
-        source = chunks if isinstance(chunks, ChunkTable) else None
-        stage = Embed(table.with_unfinished_work(), self.manifest.embedder, runtime, threads, source)
-        tasks: list[Any] = (
-            self.runner.cut(np.ones(self.manifest.chunks), _CHUNKS_PER_FRAGMENT)
-            if isinstance(chunks, ChunkTable)
-            else self._tasks(chunks, _CHUNKS_PER_FRAGMENT)
-        )
+        stage = Embed(table.with_unfinished_work(), self.manifest.embedder, runtime, threads)
+        tasks = self._tasks(chunks, _CHUNKS_PER_FRAGMENT)
         needs = Needs(pool=True, gpus=int(runtime != "onnx"))
         written = self.runner.run("Embedding", stage, tasks, needs)
         self.report.embedded = sum(each["embedded"] for each in written)
@@ -66,7 +71,7 @@ class ChunkBuilder:
                 "with llm.model; or set graph.extractor = rules."
             )
         ledger = Ledger(self.runner.scratch / "ledger", limits.token_budget)
-        stage = Describe(self.runner.scratch, ReplyCache(self.root / REPLIES), ledger, llm, limits)
+        stage = Describe(self.runner.scratch, ReplyCache(self.root), ledger, llm, limits)
         tasks = self._tasks(chunks, _CHUNKS_PER_LLM_TASK)
         if report.dry_run:
             counts = sum(map(Counter, self.runner.run("Estimating", stage.estimate, tasks)), Counter[str]())
@@ -87,6 +92,15 @@ class ChunkBuilder:
     def _skip(self, reason: str, count: int) -> None:
         if count:
             self.report.skipped[reason] = count
+
+
+def whole_documents(table: ChunkTable, runner: Runner) -> list[Array]:
+    """The table's rows as tasks, with each document's together and in order."""
+    keys, ordinals = table.integers("doc_key", "ordinal")
+    rows = np.lexsort((ordinals, keys))
+    starts = np.flatnonzero(ordinals[rows] == 0)
+    groups = runner.cut(np.diff(starts, append=len(rows)), _CHUNKS_PER_READ)
+    return np.split(rows, [starts[group[0]] for group in groups[1:]]) if groups else []
 
 
 def _spilled(results: list[dict[str, Any]]) -> Spilled:

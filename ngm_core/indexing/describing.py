@@ -12,22 +12,20 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
 from .. import background
-from ..arrays import Array
 from ..config import ExtractionSettings, LLMSettings
 from ..documents.chunking import split_sentences
 from ..errors import ModelError, NgmError
 from ..graph.extraction import Mention, Relation
 from ..graph.triples import Graph, graph_prompt, with_graph
-from ..locations import remove_tree, write_whole
+from ..locations import write_whole
 from ..models.llm import LLM, estimate_tokens, load_llm
 from ..models.structured import Spent, ask_for
 from ..store.table import RETRY
-from ..words import hash_text
 from .engine import spill
+from .replies import ReplyCache
 from .stages import EXTRACTED, Rows, embedded_text, take_rows
 
 _ENOUGH_TO_JUDGE = 20  # chunks, before a failure rate stops the build
@@ -36,30 +34,6 @@ _RESUME = "Finished chunks are cached, so running the same command again carries
 
 class BudgetError(NgmError):
     """The run has spent its tokens."""
-
-
-@dataclass(frozen=True)
-class ReplyCache:
-    """Validated replies, filed under their document so that they can be deleted with it."""
-
-    folder: Path
-
-    def path(self, chunk: dict[str, Any], request: str) -> Path:
-        return self.folder / f"{chunk['doc_key']:x}" / f"{chunk['text_key']:x}-{hash_text(request):x}.json"
-
-    def save(self, path: Path, graph: Graph) -> None:
-        write_whole(path, json.dumps(graph.model_dump()).encode())
-
-    def forget(self, documents: Array | None, doc_keys: Array, text_keys: Array) -> None:
-        """Remove the replies of `documents`, or of all, for chunks that are not among those given."""
-        theirs = slice(None) if documents is None else np.isin(doc_keys, documents)
-        kept = {(f"{key:x}", f"{text:x}") for key, text in zip(doc_keys[theirs], text_keys[theirs], strict=True)}
-        for document in self.folder.glob("*") if documents is None else (self.folder / f"{key:x}" for key in documents):
-            for reply in document.glob("*"):
-                if (document.name, reply.name.partition("-")[0]) not in kept:
-                    reply.unlink()
-            if not any(document.glob("*")):
-                remove_tree(document)
 
 
 @dataclass(frozen=True)

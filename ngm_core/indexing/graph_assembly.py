@@ -2,19 +2,20 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from scipy import sparse
 
 from ..arrays import Array, Ragged, distinct, find, run_starts
 from ..gnn.lightgcn import normalised_adjacency, propagate
-from ..graph.aliases import choose_aliases, is_short_form
-from ..graph.extraction import Role
+from ..graph.aliases import choose_aliases, is_short_form, short_keys
+from ..graph.roles import USUALLY_A_NAME, Role
+from ..graph.spellings import SEPARATOR
 from ..store.segment import AppendedStrings, Keys, SegmentWriter
 from ..words import fold, trigrams
 from .linked import Linked, as_strings
 
 _DIMENSIONS_AT_ONCE = 32
 _SUBJECT_WEIGHT = 4  # in a node's feature, of a chunk about it against one that mentions it
-_USUALLY_A_NAME = 0.5
 
 
 class GraphAssembly:
@@ -30,9 +31,9 @@ class GraphAssembly:
         self._out.save(
             node_keys=nodes["key"].to_numpy(),
             node_names=self._names,
-            node_types=as_strings(nodes["type"].cast(pa.large_string()).combine_chunks()),
             node_titled=nodes["titled"].to_numpy(),
         )
+        self._spellings()
         self._trigrams()
         heads, tails = self._edges()
         self._node_vectors(self._mentions(self._aliases(heads, tails)), heads, tails, vectors)
@@ -40,6 +41,38 @@ class GraphAssembly:
 
     def _all(self, name: str, new: Array) -> Array:
         return np.concatenate([self._linked.base[name], new]) if self._linked.base else new
+
+    def _spellings(self) -> None:
+        """What lets a view name and alias the nodes by its own chunks. A delta lists all of its own."""
+        linked = self._linked
+        chunk, stated = linked.flat("spellings")
+        encoded = stated.dictionary_encode()
+        spellings, number = encoded.dictionary, encoded.indices.to_numpy()
+        node, first = np.zeros(len(spellings), np.int32), linked.before("spelling_nodes")
+        node[number] = linked.flat("spelling_nodes")[1].to_numpy()
+        self._out.save(
+            spellings=as_strings(spellings),
+            spelling_nodes=node,
+            spelling_titled=pc.ends_with(spellings, f"{SEPARATOR}true").to_numpy(zero_copy_only=False),
+            spelling_counts=np.bincount(number, minlength=len(spellings)).astype(np.int32),
+            node_spellings=Ragged.from_sorted(node, self._size, (first + node.argsort(kind="stable")).astype(np.int32)),
+            chunk_spellings=Ragged.from_sorted(chunk, linked.size, (first + number).astype(np.int32)),
+        )
+        names = pc.list_element(pc.split_pattern(spellings, SEPARATOR, max_splits=2, reverse=True), 0)
+        self._short_forms(names, node)
+
+    def _short_forms(self, names: pa.Array, node: Array) -> None:
+        """For the name of each spelling: whether it is a short form, and the short forms that it can have."""
+        maybe = pc.match_substring_regex(names, r"^\p{Lu}(\p{Lu}|[. ])").to_numpy(zero_copy_only=False)
+        is_short = [bool(is_short_form(name)) for name in names.filter(maybe).to_pylist()]
+        self._out.save(short_nodes=distinct(node[maybe][is_short]))
+
+        # Those of the nodes' usual names were worked out while merging.
+        usual = pc.is_in(names, self._nodes["name"].combine_chunks()).to_numpy(zero_copy_only=False)
+        others = np.array(list(map(short_keys, names.filter(~usual).to_pylist())), np.int64).reshape(-1, 2)
+        keys = np.concatenate([self._nodes["acronym"].to_numpy(), self._nodes["initials"].to_numpy(), others.ravel()])
+        nodes = np.concatenate([np.tile(np.arange(self._old, self._size), 2), node[~usual].repeat(2)])
+        self._out.save_lookup("long_forms", keys[keys != 0], nodes[keys != 0])
 
     def _trigrams(self) -> None:
         owner, keys = trigrams([fold(name) for name in self._nodes["name"].to_pylist()])
@@ -99,7 +132,7 @@ class GraphAssembly:
         certainty = as_name[old:].astype(np.float32)
         # A word that happens to be capitalised somewhere makes no link where it is not. A title or a key term does.
         links = self._all("node_titled", self._nodes["titled"].to_numpy())
-        links = links | (self._all("node_certainty", certainty) >= _USUALLY_A_NAME)
+        links = links | (self._all("node_certainty", certainty) >= USUALLY_A_NAME)
         kept = np.flatnonzero((role <= Role.PART) | links[node])
         short = np.flatnonzero((role <= Role.WHOLE) & (stands_for[node] >= 0))
         seen_in = np.bincount(distinct(node.astype(np.int64) << 32 | chunk) >> 32, minlength=size)

@@ -9,19 +9,21 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from pydantic_core import to_json
 
 from ..arrays import Array, Sieve, offsets_of
 from ..documents.chunking import split_sentences
 from ..graph.lookup import look_up
 from ..graph.merge import count_names, merge_names
-from ..store.filters import facets
+from ..graph.roles import Role
+from ..graph.spellings import SEPARATOR
+from ..store.chunk import OF_CHUNK, OF_DOCUMENT
+from ..store.facets import BUILT_IN, document_facets, facets
 from ..store.segment import Appended, Keys, Segment
 from ..store.table import ChunkTable
-from ..words import as_columns, hash_text, name_key, words
+from ..words import as_columns, name_key, words
 from .engine import load, spill
-
-_SHOWN = ("doc_id", "title", "text", "source", "page", "heading", "start", "end", "sentences")
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,7 @@ class Link:
         columns = as_columns(chain.from_iterable(sentence_words))
         is_term = columns[1] != 0
 
-        found = look_up(columns, sentence, self._find_phrases, titled)
+        found = look_up(columns, sentence, self._find_phrases, titled.__getitem__)
         stated = [
             (start + number, name_key(mention["name"]), mention["role"])
             for chunk, (_, numbers), start in zip(chunks, statements, first_sentence.tolist(), strict=False)
@@ -80,7 +82,8 @@ class Link:
         ]
         stated_sentence, stated_key, stated_role = np.array(stated, np.int64).reshape(-1, 3).T
         at = np.concatenate([stated_sentence, sentence[found.start]])
-        node = np.concatenate([nodes.find(stated_key), found.node])
+        stated_node = nodes.find(stated_key)
+        node = np.concatenate([stated_node, found.node])
         role = np.concatenate([stated_role, found.role])
         order = np.lexsort((role, node, at))
         at, node, role = at[order], node[order], role[order]
@@ -91,15 +94,21 @@ class Link:
         relations = [relation for chunk in chunks for relation in chunk["relations"]]
         edge_offsets = offsets_of(np.array([len(chunk["relations"]) for chunk in chunks]))
         heads, tails = (np.array([name_key(each[end]) for each in relations], np.int64) for end in ("head", "tail"))
-        records = [_record(chunk) for chunk in chunks]
+        stated_offsets = offsets_of(np.array([len(chunk["mentions"]) for chunk in chunks], int))
         linked = {
             "doc_key": table["doc_key"],
+            "id_key": table["id_key"],
             "ordinal": table["ordinal"],
+            "page": table["page"],
             "vector": table["vector"],
-            "record": pa.array([to_json(record) for record in records], pa.large_binary()),
-            "facets": pa.array([_facets(record) for record in records], pa.large_list(pa.large_string())),
+            "record": pa.array(map(_record, chunks), pa.large_binary()),
+            "document": pa.array(map(_document, chunks), pa.large_binary()),
+            "metadata": table["metadata"],
+            "facets": pa.array(map(_facets, chunks), pa.large_list(pa.large_string())),
             "terms": _lists(sentence[is_term].searchsorted(first_sentence), columns[1][is_term]),
             "sentence_lengths": _lists(first_sentence, np.bincount(sentence[is_term], minlength=len(sentence_words))),
+            "spellings": _lists(stated_offsets, _spellings(table["mentions"])),
+            "spelling_nodes": _lists(stated_offsets, stated_node.astype(np.int32)),
             "mention_nodes": _lists(mention_offsets, node.astype(np.int32)),
             "mention_sentences": _lists(
                 mention_offsets, (at - first_sentence[:-1].repeat(np.diff(mention_offsets))).astype(np.int32)
@@ -143,18 +152,29 @@ def _statements(chunk: dict[str, Any]) -> tuple[list[str], list[int]]:
     return texts, numbers
 
 
-def _record(chunk: dict[str, Any]) -> dict[str, Any]:
-    chunk_id = hash_text(f"{chunk['doc_id']}|{chunk['start']}|{chunk['text']}")
-    return {key: chunk[key] for key in _SHOWN} | {
-        "chunk_id": f"{chunk_id:016x}",
-        "metadata": json.loads(chunk["metadata"]),
-        "descriptions": _statements(chunk)[0][len(chunk["sentences"]) + 1 :],
-    }
+def _record(chunk: dict[str, Any]) -> bytes:
+    descriptions = _statements(chunk)[0][len(chunk["sentences"]) + 1 :]
+    return to_json({key: chunk[key] for key in OF_CHUNK} | {"descriptions": descriptions})
 
 
-def _facets(record: dict[str, Any]) -> list[str]:
-    own = {key: record[key] for key in ("doc_id", "title", "source", "page") if key not in record["metadata"]}
-    return list(dict.fromkeys(facets(own | record["metadata"])))
+def _document(chunk: dict[str, Any]) -> bytes:
+    return b"" if chunk["ordinal"] else to_json({key: chunk[key] for key in OF_DOCUMENT})
+
+
+def _facets(chunk: dict[str, Any]) -> list[str]:
+    """The chunk's own page and, for a first chunk, those of its whole document."""
+    page = list(facets(chunk["page"], "page"))
+    if chunk["ordinal"]:
+        return page
+    return page + document_facets({key: chunk[key] for key in BUILT_IN}, json.loads(chunk["metadata"]))
+
+
+def _spellings(mentions: pa.ChunkedArray) -> pa.Array:
+    flat = mentions.combine_chunks().flatten()
+    titled = pc.equal(flat.field("role"), int(Role.TITLE)).cast(pa.string())
+    return pc.binary_join_element_wise(flat.field("name"), flat.field("type"), titled, SEPARATOR).cast(
+        pa.large_string()
+    )
 
 
 def _lists(offsets: Array, values: Array | pa.Array) -> pa.Array:

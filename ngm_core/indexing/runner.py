@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array
+from ..store.lock import WriteLock
 from .engine import Engine, Needs, Progress, Task
 
 
@@ -17,6 +18,7 @@ class Runner:
     engine: Engine
     scratch: Path
     progress: Progress
+    lock: WriteLock
 
     def cut(self, costs: Array, per_task: float) -> list[Array]:
         """Positions of the items in each task: runs of about equal total cost."""

@@ -11,8 +11,8 @@ import pyarrow as pa
 
 from ..arrays import Array, find, unit
 from ..config import ChunkSettings, DocumentSettings
-from ..documents.chunking import Chunk, Chunker, split_sentences, unsplit
-from ..documents.document import Document, Section
+from ..documents.chunking import Chunk, Chunker, shortened, split_sentences, unsplit
+from ..documents.document import Document, Section, content_key
 from ..documents.readers import read_part
 from ..documents.sources import Part
 from ..documents.triples_file import read_triples
@@ -26,15 +26,15 @@ from .engine import load, spill
 
 Rows = list[tuple[str, Array]]  # some rows of some spilled files
 
-_FIELDS = ["id", "text", "title", "source", "metadata", "sections", "triples"]
+_FIELDS = ["id", "namespace", "text", "title", "source", "metadata", "sections", "triples"]
 DOCUMENTS = pa.schema(
     {
         **dict.fromkeys(_FIELDS, pa.large_string()),
         "vector": pa.large_binary(),
-        **dict.fromkeys(["doc_key", "digest", "origin", "size", "part", "line"], pa.int64()),
+        **dict.fromkeys(["doc_key", "id_key", "digest", "content", "size", "part", "line"], pa.int64()),
     }
 )
-SUMMARY = ["doc_key", "digest", "size", "part", "origin"]  # all that the driver learns of each document
+SUMMARY = ["doc_key", "id_key", "digest", "content", "size", "source"]  # all that the driver learns of each document
 EXTRACTED = CHUNKS.append(pa.field("given", pa.large_binary()))  # the user's own vector, or nothing
 _SAMPLES, _SAMPLE_CHARACTERS = 16, 400
 
@@ -46,15 +46,14 @@ def take_rows(rows: Rows) -> pa.Table:
 @dataclass(frozen=True)
 class Read:
     scratch: Path
-    settings: DocumentSettings
     triples_file: Path | None
     indexed: str  # a spilled table of the stored documents' digests, sorted
 
-    def __call__(self, parts: list[tuple[int, Part]]) -> dict[str, Any]:
+    def __call__(self, parts: list[tuple[int, Part, DocumentSettings]]) -> dict[str, Any]:
         documents, failed = [], []
-        for number, part in parts:
+        for number, part, settings in parts:
             try:
-                documents += [(number, *each) for each in read_part(part, self.settings, self._is_indexed)]
+                documents += [(number, *each) for each in read_part(part, settings, self._is_indexed)]
             except InputError as error:
                 failed.append((number, str(error)))
         return self.store(documents) | {"failed": failed}
@@ -65,9 +64,10 @@ class Read:
             vars(document)
             | {
                 "sections": json.dumps(document.sections),
-                "doc_key": hash_text(document.id),
+                "doc_key": hash_text(document.full_id),
+                "id_key": hash_text(document.id),
                 "digest": document.digest(),
-                "origin": hash_text(document.source) if document.anonymous and document.source else 0,
+                "content": content_key(document.text, document.title, document.metadata),
                 "size": len(document.text.strip()),
                 "part": part,
                 "line": line,
@@ -105,9 +105,7 @@ class Extract:
     recipe: int  # mixed into each digest
 
     def __call__(self, rows: Rows) -> dict[str, Any]:
-        embedder = load_embedder(self.embedder, "auto")
-        chunker = Chunker(embedder.count_tokens, embedder.passage_window(), self.chunking.max_characters)
-        table, malformed = [], 0
+        chunker, table, malformed = chunker_for(self.embedder, self.chunking), [], 0
         for row in take_rows(rows).to_pylist():
             sections = [Section(*section) for section in json.loads(row["sections"])]
             document = Document(row["id"], row["text"], row["title"], sections=sections)
@@ -121,7 +119,7 @@ class Extract:
             malformed += dropped
             for ordinal, (chunk, own_links) in enumerate(zip(chunks, _by_chunk(links, chunks), strict=True)):
                 sentences = split_sentences(chunk.text, chunk.sentences)
-                found = extract(row["title"], chunk.heading, sentences, ordinal == 0)
+                found = extract(shortened(row["title"]), chunk.heading, sentences, ordinal == 0)
                 if own_links:
                     found = with_graph(found.mentions, sentences, [], own_links)
                 keys = {
@@ -129,12 +127,22 @@ class Extract:
                     "text_key": hash_text(embedded_text(chunk.header, chunk.text) + row["vector"].hex()),
                     "given": row["vector"],
                 }
-                table.append({**row, **vars(chunk), **found._asdict(), **keys, "doc_id": row["id"], "ordinal": ordinal})
+                table.append(numbered({**row, **vars(chunk), **found._asdict(), **keys, "doc_id": row["id"]}, ordinal))
         return {
             "path": spill(self.scratch, pa.Table.from_pylist(table, EXTRACTED)),
             "rows": len(table),
             "malformed": malformed,
         }
+
+
+def chunker_for(spec: EmbedderSpec, chunking: ChunkSettings) -> Chunker:
+    embedder = load_embedder(spec, "auto")
+    return Chunker(embedder.count_tokens, embedder.passage_window(), chunking.max_characters)
+
+
+def numbered(chunk: dict[str, Any], ordinal: int) -> dict[str, Any]:
+    """As the table stores it: only a document's first chunk has its title and metadata."""
+    return chunk | {"ordinal": ordinal} | ({"title": "", "metadata": ""} if ordinal else {})
 
 
 def _by_chunk(links: list[Link], chunks: list[Chunk]) -> list[list[Link]]:
@@ -157,17 +165,16 @@ class Embed:
     embedder: EmbedderSpec
     runtime: str
     threads: int | None
-    source: ChunkTable | None = None  # where the chunks come from another embedder's table
 
-    def __call__(self, rows: Any) -> dict[str, Any]:
-        chunks = self.source.take(rows, CHUNKS.names) if self.source else take_rows(rows)
+    def __call__(self, rows: Rows) -> dict[str, Any]:
+        chunks = take_rows(rows)
         keys, stored_rows = self._stored
         position = find(keys, chunks["text_key"].to_numpy())
         known = position >= 0
         vectors = np.empty((len(chunks), self.embedder.dimension), np.float32)
         if known.any():
             vectors[known] = vector_matrix(self.table.take(stored_rows[position[known]], ["vector"])["vector"])
-        for row, given in enumerate([] if self.source else chunks["given"].to_pylist()):
+        for row, given in enumerate(chunks["given"].to_pylist()):
             if given:
                 vectors[row], known[row] = unit(np.frombuffer(given, np.float32)), True
         new = chunks.select(["header", "text"]).filter(~known).to_pylist()

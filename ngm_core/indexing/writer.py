@@ -1,9 +1,9 @@
 """The one writer of an index. Nothing that it does is visible until it swaps the manifest."""
 
+import os
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
-from functools import cached_property
+from collections.abc import Iterable
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -11,132 +11,201 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ..arrays import Array, find
+from ..arrays import Array
 from ..config import EmbedderSettings, Settings
 from ..documents.language import is_foreign
 from ..documents.readers import FORMATS
-from ..errors import InputError, NgmError, StoreError
-from ..locations import remove_tree, write_whole
-from ..models.embedder import EmbedderSpec, choose_embedder
+from ..documents.sources import list_source
+from ..errors import InputError, NotFoundError
+from ..models.cosine_scale import measure_scale
+from ..models.embedder import EmbedderSpec, choose_embedder, load_embedder
 from ..records import BuildReport
-from ..store.lock import write_lock
-from ..store.manifest import publish, publish_next, read_manifest, sweep
-from ..store.table import ChunkTable
+from ..request import Where
+from ..store.manifest import FORMAT, publish, publish_next, read_manifest
+from ..store.snapshot import load_snapshot
+from ..store.table import CHUNKS, ChunkTable
 from ..words import hash_text
-from .chunks import REPLIES, ChunkBuilder
+from .catalogue import COLUMNS, Catalogue
+from .changes import Changes, compare, outdated_sources, removal, report_changes, sources_named
+from .chunks import ChunkBuilder, whole_documents
 from .derive import derive
-from .describing import ReplyCache
-from .engine import Engine, Progress, spill
-from .intake import Intake, Source, take_in
+from .engine import spill
+from .intake import Intake, Reception, Source, records_of
 from .node_vectors import with_node_vectors
+from .places import Places
+from .replies import ReplyCache
 from .runner import Runner
+from .scope import Scope
 from .stages import Read
-from .stale import came_from, pruned, superseded
+from .upgrade import UpgradeRows, upgraded_folder
+from .uploads import Uploads
 
 RULES_VERSION = 1  # raise it when a reader, the chunker or the extractor changes, so that each document is redone
 _MAX_UNREAD_LISTED = 1000
 _NONE = np.empty(0, np.int64)
 
 
-@contextmanager
-def writing(root: Path, engine: Engine, progress: Progress | None) -> Iterator[Runner]:
-    """Holds the index's write lock, and a scratch folder for the stages."""
-    scratch = root / "scratch"
-
-    def tidy() -> None:
-        remove_tree(scratch)
-        with suppress(NgmError):
-            sweep(root, read_manifest(root))
-
-    try:
-        with write_lock(root):
-            tidy()  # after a killed writer
-            try:
-                write_whole(probe := scratch / f"probe-{time.time_ns()}", b"")
-                engine.check_visible([probe])
-                yield Runner(engine, scratch, progress or (lambda *_: None))
-            finally:
-                tidy()
-    except OSError as error:
-        cause = str(error).partition(", /")[0]  # Lance adds a place in its own source
-        raise StoreError(f"Cannot write to {root}: {cause}. The last snapshot is whole; fix that and rerun.") from error
-
-
 class Writer:
-    def __init__(self, root: Path, settings: Settings, runner: Runner) -> None:
+    """For one change. With a `scope`, it sees and changes only the documents that have those labels."""
+
+    def __init__(self, root: Path, settings: Settings, runner: Runner, scope: Where | None = None) -> None:
         self._root, self._settings, self._runner = root, settings, runner
-        self._manifest = read_manifest(root)
+        self._manifest = self._published = read_manifest(root)
         self._report = BuildReport(engine=runner.engine.name)
         self._started = time.perf_counter()
+        if self._manifest.format < FORMAT:
+            self._upgrade()
+        self._scope = Scope(scope, partial(load_snapshot, root, self._published))
 
-    def add(self, sources: Iterable[Source], prune: bool = False, dry_run: bool = False) -> BuildReport:
-        report, before, settings = self._report, self._manifest, self._settings
-        report.dry_run = dry_run
-        chunking = before.chunking.model_copy(update=settings.chunking.model_dump(exclude_unset=True))
-        graph = before.graph.model_copy(update=settings.graph.model_dump(exclude_unset=True))
-        recipe = hash_text(f"{RULES_VERSION} {chunking.model_dump_json()} {graph.extractor}")
-        indexed = spill(self._runner.scratch, pa.table({"digest": np.sort(self._stored[1] ^ recipe)}))
-        read = Read(self._runner.scratch, settings.documents, graph.triples, indexed)
-        intake = take_in(sources, read, self._runner, report)
+    def add(
+        self, sources: Iterable[Source], prune: bool = False, dry_run: bool = False, replace: bool = False
+    ) -> BuildReport:
+        """`replace` lets a file's records replace those of the same ids that came from elsewhere."""
+        self._report.dry_run = dry_run
+        reception, named = self._reception(), list[str | os.PathLike[str]]()
+        reception.take_records(records_of(sources, named, self._settings.documents), self._scope.placed)
+        listings = list(map(list_source, named))
+        self._places.meet(listings)
+        reception.take_listings(listings, self._places.settings_of)
+        intake = reception.finish()
+        self._places.find_moves(intake, prune)
+        return self._apply(intake, self._places.present_paths(), prune, replace)
 
-        position = find(self._stored[0], intake.keys)
-        exists, has_text = position >= 0, intake.sizes > 0
-        same = exists & (np.append(self._stored[1], 0)[position] == intake.digests ^ recipe)
-        gone = (pruned if prune else superseded)(self._table, intake) if before.documents else _NONE
-        if not (has_text.any() or exists.any() or len(gone)):
-            raise InputError("\n".join(report.failed.values()) or _nothing_to_index(report))
-        wanted, dropped = has_text & ~same, exists & ~same
-        report.unchanged, report.deleted = int(same.sum()), int((dropped & ~wanted).sum()) + len(gone)
-        report.added, report.replaced = int((wanted & ~exists).sum()), int((wanted & exists).sum())
+    def upload(self, files: list[tuple[str, bytes]], replace: bool = False) -> BuildReport:
+        """Files as (name, bytes). `replace` lets each take the place of a different one of its name."""
+        accepted, others = Uploads(self._stored, self._scope, self._places, replace).read(files)
+        reception = self._reception()
+        reception.take_read_files(accepted)
+        report = self._apply(reception.finish(), {}, prune=False, replace=False)
+        report.files += others
+        refused = (each for each in others if each.outcome != "skipped")
+        report.failed = {each.source.removeprefix(f"upload:{self._scope.owner}"): each.detail for each in refused}
+        return report
 
-        foreign = is_foreign(intake.samples)
-        self._use(choose_embedder(settings.embedder, before.embedder, foreign), chunking=chunking, graph=graph)
-        self._change(unread_files=self._unread_files(intake))
-        if (wanted | dropped).any() or len(gone):
-            chunks = self._builder().extract(intake, np.flatnonzero(wanted), recipe)
-            if not dry_run:
-                fragments = self._builder().embed(chunks, self._table)
-                table = self._table.commit(fragments, np.concatenate([intake.keys[dropped], gone]))
-                self._publish(table, np.concatenate([intake.keys[wanted | dropped], gone]))
-        elif self._manifest != before and not dry_run:
-            publish(self._root, self._manifest)
-        return self._finish()
-
-    def delete(self, ids: list[str]) -> BuildReport:
-        """What is no document's id may be a file or a folder that documents came from."""
-        keys = np.array([hash_text(each) for each in ids], np.int64)
-        known = find(self._stored[0], keys) >= 0
-        if others := [each for each, is_id in zip(ids, known, strict=True) if not is_id]:
-            keys = np.concatenate([keys[known], came_from(self._table if self._manifest.documents else None, others)])
-        keys = np.unique(keys)
-        self._report.deleted = len(keys)
-        if ids:
-            self._publish(self._table.commit([], keys), keys)
+    def delete(self, names: list[str], as_paths: bool = True) -> BuildReport:
+        """What is no document's id may be a source or, with `as_paths`, a file or folder as typed on this machine."""
+        stored, keys = self._stored, self._scope.keys_named(names)
+        seen, sources = self._scope.sees(stored.keys), list[str]()
+        seen_sources = stored.count_by_source(seen)
+        for name in (name for name, key in zip(names, keys, strict=True) if key < 0):
+            meant = sources_named(stored, name) if as_paths else [name]
+            if not name or not any(source in seen_sources for source in meant):
+                hint = " Give an id, a file, or a folder with its final slash." if as_paths else ""
+                raise NotFoundError(f"No document has the id {name!r} or came from it, so nothing was deleted.{hint}")
+            sources += meant
+        deleted = np.isin(stored.keys, keys) | (stored.from_sources(sources) & seen)
+        self._scope.check_changes(stored.keys[deleted])
+        self._report.deleted = int(deleted.sum())
+        counts = stored.count_by_source(deleted).items()
+        self._report.files = [removal(source, count, seen_sources[source]) for source, count in counts if source]
+        if names:
+            self._publish(self._table.commit([], stored.keys[deleted]), stored.keys[deleted], stored.id_keys[deleted])
         return self._finish()
 
     def compact(self) -> BuildReport:
         if self._manifest.embedder:
+            self._change(sources=self._places.sources, moved=self._places.moved)
             self._publish(self._table.commit([], _NONE), None)
         return self._finish()
 
     def change_embedder(self, settings: EmbedderSettings) -> BuildReport:
-        """Chunks and their graphs stay. A trained GINE reads the old vectors, so it goes."""
+        """The chunks' graphs stay. A trained GINE reads the old vectors, so it goes."""
         embedder, old = choose_embedder(settings, None), self._manifest.embedder
         if embedder != old:
-            source = self._table if old else None
+            source, fragments = self._table if old else None, []
             self._use(embedder, gine=None)
-            fragments = self._builder().embed(source, self._table) if source else []
+            if source and old:
+                redo = embedder.window != old.window and self._manifest.graph.extractor == "rules"
+                fragments = self._builder().embed(self._builder().recut(source, redo), self._table)
             self._publish(self._table.commit(fragments, _NONE), None)
         return self._finish()
+
+    def _reception(self) -> Reception:
+        before, settings = self._manifest, self._settings
+        graph = before.graph.model_copy(update=settings.graph.model_dump(exclude_unset=True))
+        self._change(
+            chunking=before.chunking.model_copy(update=settings.chunking.model_dump(exclude_unset=True)), graph=graph
+        )
+        if graph.extractor == "llm" and settings.llm.capable:
+            self._change(extraction_model=settings.llm.model)
+        indexed = spill(self._runner.scratch, pa.table({"digest": np.sort(self._stored.digests ^ self._recipe())}))
+        return Reception(Read(self._runner.scratch, graph.triples, indexed), self._runner, self._report)
+
+    def _recipe(self) -> int:
+        """Of the settings that make a document's chunks and graph. It is mixed into each digest."""
+        manifest = self._manifest
+        model = manifest.extraction_model if manifest.graph.extractor == "llm" else ""
+        return hash_text(f"{RULES_VERSION} {manifest.chunking.model_dump_json()} {manifest.graph.extractor}{model}")
+
+    def _apply(self, intake: Intake, moves: dict[str, str], prune: bool, replace: bool) -> BuildReport:
+        report, stored, read = self._report, self._stored, intake.documents
+        outdated = stored.from_sources(outdated_sources(stored, intake, moves, prune))
+        if replace:
+            outdated |= np.isin(stored.id_keys, read.id_keys[intake.sizes > 0])
+        changes = compare(stored, intake, self._recipe(), outdated & self._scope.sees(stored.keys))
+        if not ((intake.sizes > 0).any() or changes.deleted.any()):
+            raise InputError("\n".join(report.failed.values()) or _nothing_to_index(report))
+        self._scope.check_changes(stored.keys[changes.given_again | changes.deleted])
+        report_changes(report, stored, intake, changes, moves)
+
+        self._use(choose_embedder(self._settings.embedder, self._manifest.embedder, is_foreign(intake.samples)))
+        self._change(unread_files=self._unread_files(intake), sources=self._places.sources, moved=self._places.moved)
+        if changes.wanted.any() or changes.dropped.any():
+            self._carry_replies(read, changes)
+            chunks = self._builder().extract(intake, np.flatnonzero(changes.wanted), self._recipe())
+            if not report.dry_run:
+                fragments = self._builder().embed(chunks, self._table)
+                table = self._table.commit(fragments, stored.keys[changes.dropped])
+                keys = np.concatenate([read.keys[changes.wanted], stored.keys[changes.deleted]])
+                self._publish(
+                    table, keys, np.concatenate([read.id_keys[changes.wanted], stored.id_keys[changes.deleted]])
+                )
+        elif self._manifest != self._published and not report.dry_run:
+            publish(self._runner.lock, self._manifest)
+        return self._finish()
+
+    def _carry_replies(self, read: Catalogue, changes: Changes) -> None:
+        """So that moving a file costs no LLM call."""
+        if self._manifest.graph.extractor != "llm" or self._report.dry_run:
+            return
+        stored = self._stored
+        old = dict(
+            zip(stored.contents[changes.deleted].tolist(), stored.id_keys[changes.deleted].tolist(), strict=True)
+        )
+        for content, id_key in zip(
+            read.contents[changes.added].tolist(), read.id_keys[changes.added].tolist(), strict=True
+        ):
+            if old.get(content, id_key) != id_key:
+                ReplyCache(self._root).copy(old[content], id_key)
+
+    def _upgrade(self) -> None:
+        """Until the manifest is swapped, the index stays whole in its old format."""
+        old = self._manifest
+        self._change(format=FORMAT)
+        if not old.embedder:
+            publish(self._runner.lock, self._manifest)
+            self._published = self._manifest
+            return
+        source, asked = self._table, old.embedder.model_dump(include={"model", "query_prefix", "passage_prefix"})
+        revision = choose_embedder(EmbedderSettings(**asked), None).revision
+        self._change(embedder=None)
+        self._use(old.embedder.model_copy(update={"revision": revision}))
+        if old.gine:
+            self._change(gine=old.gine.model_copy(update={"model": upgraded_folder(self._root, old.gine.model)}))
+        if old.scorers:
+            self._change(scorers=upgraded_folder(self._root, old.scorers))
+        written = self._runner.run("Upgrading", UpgradeRows(source, self._table), whole_documents(source, self._runner))
+        self._publish(self._table.commit([fragment for each in written for fragment in each], _NONE), None)
 
     def _change(self, **fields: Any) -> None:
         self._manifest = self._manifest.model_copy(update=fields)
 
     def _use(self, embedder: EmbedderSpec, **fields: Any) -> None:
+        """Another embedder gets a new table. Its name is the same on a rerun, and never that of an earlier table."""
         if embedder != self._manifest.embedder:
-            self._change(
-                embedder=embedder, table=f"chunks-{hash_text(embedder.model_dump_json()):016x}", table_version=1
-            )
+            name = hash_text(f"{self._manifest.table} {embedder.model_dump_json()}")
+            scale = measure_scale(load_embedder(embedder, self._settings.embedder.runtime))
+            self._change(embedder=embedder, scale=scale, table=f"chunks-{name:016x}", table_version=1)
             vars(self).pop("_table", None)
         self._change(**fields)
 
@@ -150,31 +219,32 @@ class Writer:
         return ChunkTable.open(self._root, manifest.table, manifest.table_version, manifest.embedder.dimension)
 
     @cached_property
-    def _stored(self) -> tuple[Array, Array]:
-        """The documents' keys, sorted, and their digests."""
-        keys, digests = self._table.integers("doc_key", "digest") if self._manifest.documents else (_NONE, _NONE)
-        order = np.lexsort((digests, keys))  # a chunk marked for retry comes first, and speaks for its document
-        keys, first = np.unique(keys[order], return_index=True)
-        return keys, digests[order[first]]
+    def _stored(self) -> Catalogue:
+        return Catalogue.of_chunks(self._table.columns(*COLUMNS) if self._manifest.documents else CHUNKS.empty_table())
+
+    @cached_property
+    def _places(self) -> Places:
+        return Places(self._root, self._manifest, self._stored, self._settings.documents)
 
     def _unread_files(self, intake: Intake) -> dict[str, str]:
         before = self._manifest.unread_files
         elsewhere = {name: before[name] for name in before if not any(each.covers(name) for each in intake.listings)}
-        listed = islice((self._report.failed | intake.unread | elsewhere).items(), _MAX_UNREAD_LISTED)
-        return {name.encode(errors="replace").decode(): cause.removeprefix(f"{name}: ") for name, cause in listed}
+        listed = islice((self._report.failed | intake.skipped | elsewhere).items(), _MAX_UNREAD_LISTED)
+        return {name: cause.removeprefix(f"{name}: ") for name, cause in listed}
 
-    def _publish(self, table: ChunkTable, changed: Array | None) -> None:
-        """`changed` holds the keys of the documents that differ. None derives all afresh and keeps nothing older."""
-        before = self._manifest
-        fields = derive(self._root, table, before.segments, changed, self._runner)
+    def _publish(self, table: ChunkTable, keys: Array | None, id_keys: Array = _NONE) -> None:
+        """The keys are those of the documents that differ. None derives all afresh and keeps nothing older."""
+        before, lock = self._published, self._runner.lock
+        fields = derive(self._root, table, before.segments, keys, self._runner)
         if len(fields["segments"]) < 2:
             table = table.compact()
         self._change(**fields, table_version=table.version)
         manifest = with_node_vectors(self._root, before, self._manifest, self._runner)
-        self._manifest = publish_next(self._root, manifest, keep_previous=changed is not None)
-        table.drop_history()
-        if (self._root / REPLIES).exists():
-            ReplyCache(self._root / REPLIES).forget(changed, *table.integers("doc_key", "text_key"))
+        if (replies := ReplyCache(self._root)).folder.exists():  # first, so that a kill cannot leave them behind
+            lock.remove(replies.outdated(id_keys, table))
+        self._manifest = self._published = publish_next(lock, manifest, keep_previous=keys is not None)
+        table.drop_history(lock)
+        vars(self).pop("_table", None)
 
     def _finish(self) -> BuildReport:
         for field in ("documents", "chunks", "nodes", "edges", "snapshot"):

@@ -30,6 +30,6 @@ class NgmRetriever(BaseRetriever):
 
 def _documents(result: SearchResult) -> list[Document]:
     return [
-        Document(each.text, id=each.chunk_id, metadata={"score": each.score} | metadata_of(each))
+        Document(each.text, id=each.chunk_id, metadata={"score": each.score} | metadata_of(each, result))
         for each in result.passages
     ]

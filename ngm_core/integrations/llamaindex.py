@@ -6,7 +6,7 @@ from llama_index.core.retrievers import BaseRetriever
 from llama_index.core.schema import NodeRelationship, NodeWithScore, QueryBundle, RelatedNodeInfo, TextNode
 
 from ..api import Index
-from ..records import Passage
+from ..records import Passage, SearchResult
 from . import metadata_of
 
 
@@ -20,17 +20,21 @@ class NgmRetriever(BaseRetriever):
         self._index, self._options = index, (k, where, preset)
 
     def _retrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
-        return list(map(_node, self._index.search(query_bundle.query_str, *self._options).passages))
+        return _nodes(self._index.search(query_bundle.query_str, *self._options))
 
     async def _aretrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
-        return list(map(_node, (await self._index.asearch(query_bundle.query_str, *self._options)).passages))
+        return _nodes(await self._index.asearch(query_bundle.query_str, *self._options))
 
 
-def _node(passage: Passage) -> NodeWithScore:
+def _nodes(result: SearchResult) -> list[NodeWithScore]:
+    return [_node(passage, result) for passage in result.passages]
+
+
+def _node(passage: Passage, result: SearchResult) -> NodeWithScore:
     node = TextNode(
         id_=passage.chunk_id,
         text=passage.text,
-        metadata=metadata_of(passage),
+        metadata=metadata_of(passage, result),
         excluded_llm_metadata_keys=["doc_id", "start", "end"],
         start_char_idx=passage.start,
         end_char_idx=passage.end,

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Array, best, over_max
-from ..store.snapshot import Snapshot, View
+from ..store.snapshot import Snapshot
+from ..store.view import View
 from ..words import terms
 from .question import Question
 from .reading import Reading
@@ -35,13 +36,14 @@ def rank_bm25_pool(view: View, question: Question, size: int) -> tuple[Array, Ar
 
 
 def dense_pool(view: View, question: Question, size: int) -> tuple[Array, Array]:
-    return nearest(view, question.vector, size)
+    chunks, cosines = nearest(view, question.vector, size)
+    return chunks, view.snapshot.manifest.scale.to_question(cosines)
 
 
 def hybrid_pool(view: View, question: Question, size: int) -> tuple[Array, Array]:
     depth = max(size, _DEPTH)
     by_vector, cosines = nearest(view, question.vector, depth)
-    reading = Reading(view.snapshot, question, union(by_vector, Lexical.search(view, question).top(depth)))
+    reading = Reading(view, question, union(by_vector, Lexical.search(view, question).top(depth)))
     dense = over_max(np.maximum(reading.vectors @ question.vector - cosines[-1], 0))
     scores = (over_max(reading.bm25.sum(axis=1)) + dense) / 2
     order = best(scores, size)

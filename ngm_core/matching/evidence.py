@@ -7,7 +7,8 @@ import numpy as np
 
 from ..arrays import Array
 from ..coverage.demand import Pool
-from ..records import Hop, NodeMatch, Passage, Statement, Why
+from ..records import Hop, Lookalike, NodeMatch, Passage, Statement, Why
+from ..store.chunk import StoredChunk
 
 
 @dataclass(frozen=True)
@@ -17,7 +18,7 @@ class Evidence:
     snapshot: int
     pool: Pool | None = None
     chunks: list[int] = field(default_factory=list)  # of the pool
-    records: dict[int, str] = field(default_factory=dict)  # JSON, for the candidates and their chains
+    records: dict[int, StoredChunk] = field(default_factory=dict)  # for the candidates and their chains
     signals: dict[str, Array] = field(default_factory=dict)
     demands: list[str] = field(default_factory=list)
     matches: list[NodeMatch] = field(default_factory=list)
@@ -26,15 +27,16 @@ class Evidence:
     statements: dict[int, list[Statement]] = field(default_factory=dict)
     broad: bool = False
     notes: list[str] = field(default_factory=list)
+    lookalikes: list[Lookalike] = field(default_factory=list)
 
     def passage(self, position: int, gain: float, covers: list[str]) -> Passage:
         assert self.pool
         chunk = self.chunks[position]
-        record = json.loads(self.records[chunk])
+        record = self.records[chunk].read()
         del record["sentences"], record["descriptions"]
         hops = []
         for member, via in self.chains.get(chunk, [(chunk, None)]):
-            shown = record if member == chunk else json.loads(self.records[member])
+            shown = record if member == chunk else self.records[member].read()
             hops.append(Hop(shown["chunk_id"], shown["doc_id"], shown["title"], via))
         why = Why(
             {name: round(float(values[position]), 4) for name, values in self.signals.items()},
@@ -44,4 +46,5 @@ class Evidence:
             covers,
             self.statements.get(chunk, []),
         )
-        return Passage(**record, score=round(float(self.pool.prior[position]), 6), why=why)
+        metadata = json.loads(self.records[chunk].metadata)
+        return Passage(**record, metadata=metadata, score=round(float(self.pool.prior[position]), 6), why=why)

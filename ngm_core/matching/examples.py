@@ -1,6 +1,5 @@
 """What the scorers are fitted on: the choices that a search meets, for questions whose gold documents are known."""
 
-import json
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,11 +11,10 @@ from ..arrays import Array
 from ..config import MatchSettings
 from ..evaluation.labels import Labelled
 from ..evaluation.metrics import holds_fact
-from ..evaluation.perturb import drop_letters
+from ..evaluation.perturb import misspell
 from ..models.embedder import Embedder
 from ..models.reranker import load_reranker
 from ..store.snapshot import Snapshot
-from ..words import hash_text
 from .chains import search_chains
 from .hops import STOP, Choices, Hops
 from .question import read_question
@@ -45,10 +43,10 @@ def examples_of(snapshot: Snapshot, embedder: Embedder, labelled: Labelled, sett
     if not groups:
         return []
     chance = random.Random(labelled.id)
-    hasty = labelled.text.lower() if chance.random() < 0.5 else drop_letters(labelled.text, chance)
+    hasty = labelled.text.lower() if chance.random() < 0.5 else misspell(labelled.text, chance)
     examples = []
     for text, weight in ((labelled.text, 1.0), (hasty, 0.3)):
-        hops = Hops(snapshot.view(), read_question(text, embedder.queries([text])[0], snapshot), settings)
+        hops = Hops(snapshot.view(), read_question(text, embedder.queries([text])[0], snapshot.view()), settings)
         for scorer, choices, rows, wanted, share in _lists(hops, groups, settings.max_chain, chance):
             if (right := np.isin(choices.chunk[rows], wanted)).any():
                 examples.append(
@@ -64,7 +62,9 @@ def review_examples(
     """Each piece of evidence against the chunks that are none."""
     if not (groups := _gold_chunks(snapshot, labelled)):
         return []
-    hops = Hops(snapshot.view(), read_question(labelled.text, embedder.queries([labelled.text])[0], snapshot), settings)
+    hops = Hops(
+        snapshot.view(), read_question(labelled.text, embedder.queries([labelled.text])[0], snapshot.view()), settings
+    )
     choices = review(hops.context, search_chains(hops, scorers, settings), load_reranker(settings.reranker))
     rights = np.array([np.isin(choices.chunk, group) for group in groups])
     return [
@@ -77,12 +77,12 @@ def review_examples(
 def _gold_chunks(snapshot: Snapshot, labelled: Labelled) -> list[Array]:
     """For each piece of evidence, the chunks that would supply it."""
     groups = [
-        np.concatenate([snapshot.view().document(hash_text(name)), snapshot.view({"copy_of": name}).chunks])
+        np.concatenate([snapshot.view({field: name}).chunks for field in ("doc_id", "copy_of")])
         for name in labelled.gold
     ]
     if labelled.facts and groups:
         chunks = np.concatenate(groups)
-        texts = [json.loads(record)["text"] for record in snapshot.records.take(chunks)]
+        texts = [record["text"] for record in snapshot.view().records(chunks)]
         groups = [chunks[[holds_fact(text, fact) for text in texts]] for fact in labelled.facts if texts]
     return [group for group in groups if len(group)]
 

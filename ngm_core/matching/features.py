@@ -8,8 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Array, distinct, find, group_max, hits, over_max
-from ..graph.extraction import Role
+from ..graph.roles import Role
 from ..store.snapshot import Snapshot
+from ..store.view import View
 from .nodes import Matches
 from .question import Question
 from .reading import Reading
@@ -25,13 +26,22 @@ _RARE_IDF = 0.6  # of the highest: terms above it can link two chunks as names d
 class Context:
     """All that is known about a question before any chain is built."""
 
-    snapshot: Snapshot
+    view: View
     question: Question
     matches: Matches
     top_bm25: float
     top_idf: float  # that any term can have
     cosines: Array  # of the nearest chunks, best first
     documents: tuple[Array, Array]  # keys and scores
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self.view.snapshot
+
+
+def same_text(snapshot: Snapshot, vectors: Array) -> Array:
+    """[chunks, chunks]: whether two are versions of one text."""
+    return snapshot.manifest.scale.between_passages(vectors @ vectors.T) > SAME_TEXT
 
 
 def clause_fit(question: Question, reading: Reading) -> tuple[Array, Array]:
@@ -47,7 +57,7 @@ class Relevance:
 
     def __init__(self, context: Context, reading: Reading) -> None:
         snapshot, question, size = context.snapshot, context.question, len(reading.chunks)
-        self.cosine = reading.vectors @ question.vector
+        self.cosine = snapshot.manifest.scale.to_question(reading.vectors @ question.vector)
         self.in_header = reading.in_sentence[reading.headers]
         self.header_chunk, self.header_terms = snapshot.sentence_terms.gather(snapshot.first_sentences[reading.chunks])
         self.header_idf = np.bincount(self.header_chunk, snapshot.term_idf[self.header_terms], size) + 1e-6
@@ -170,7 +180,7 @@ class Extension:
         unmet_subject = named[:2].max(axis=0)[members].max(axis=1) < relevance.query_node_weight / 2
         unmet_mention = named[2][members].max(axis=1) < relevance.query_node_weight / 2
         clause_met = relevance.clause_fit.T[members].max(axis=1)
-        similarity = reading.vectors[members] @ reading.vectors.T
+        similarity = context.snapshot.manifest.scale.between_passages(reading.vectors[members] @ reading.vectors.T)
         cosines = relevance.cosine[members][:, :, None]
         same_document = relevance.documents[members][:, :, None] == relevance.documents
         unexplained = 1 - relevance.explained[members].max(axis=1)

@@ -7,9 +7,9 @@ import numpy as np
 
 from ..arrays import Array, best, distinct, find, over_max, rank_within, run_starts
 from ..config import MatchSettings
-from ..graph.extraction import Role
-from ..store.snapshot import View
-from .features import ROLE_STRENGTH, SAME_TEXT, Context, Extension, Relevance, tabulate
+from ..graph.roles import Role
+from ..store.view import View
+from .features import ROLE_STRENGTH, Context, Extension, Relevance, same_text, tabulate
 from .nodes import match_nodes
 from .question import Question
 from .reading import Reading
@@ -44,16 +44,17 @@ class Hops:
         by_vector, cosines = nearest(view, question.vector, max(_COSINE_SCALE_RANK, at_least))
         self.matches = matches = match_nodes(view, question, by_terms, by_vector, settings)
 
-        match, chunk, _, role = view.postings(snapshot.node_chunks, matches.node, _BY_MATCH)
+        match, chunk, _, role = view.graph.chunks_of(matches.node, _BY_MATCH)
         by_match = chunk[(role <= Role.LEAD) | (matches.signals[match, 0] > 0.8)]
         masks = question.masks(question.clauses if question.clauses[1:] else [])
         by_clause = [lexical.top(_BY_CLAUSE, mask) for mask in masks]
         by_clause += [lexical.top(_BY_WINDOW, mask) for mask in question.windows] if len(question.windows) > 2 else []
         chunks = union(by_terms, by_vector[: max(_BY_VECTOR, at_least)], by_match, *by_clause)
-        reading = Reading(snapshot, question, chunks)
+        reading = Reading(view, question, chunks)
         top_bm25 = float(reading.bm25.sum(axis=1).max(initial=1e-6))
         top_idf, documents = float(np.log(len(snapshot.lengths) + 100)), document_scores(snapshot, lexical)
-        self.context = Context(snapshot, question, matches, top_bm25, top_idf, cosines[:_COSINE_SCALE_RANK], documents)
+        cosines = snapshot.manifest.scale.to_question(cosines[:_COSINE_SCALE_RANK])
+        self.context = Context(view, question, matches, top_bm25, top_idf, cosines, documents)
         relevance = Relevance(self.context, reading)
         table = tabulate(relevance.features, chunks.shape)
         self.first = Choices(np.zeros(len(chunks), int), chunks, table.T, list(relevance.features))
@@ -66,7 +67,7 @@ class Hops:
         """For [chains, length] chunks. The order within a chain does not matter."""
         shortlists = self._shortlists(chains)
         chunks = union(chains.ravel(), *shortlists)
-        reading = Reading(self._view.snapshot, self._question, chunks)
+        reading = Reading(self._view, self._question, chunks)
         relevance = Relevance(self.context, reading)
         members = chunks.searchsorted(chains)
         extension = Extension(self.context, reading, relevance, members)
@@ -95,7 +96,7 @@ class Hops:
         """For each chain: chunks linked to it, chunks with the terms it lacks, and the likeliest first hops."""
         snapshot, lexical = self._view.snapshot, self._lexical
         members = union(chains.ravel())
-        reading = Reading(snapshot, self._question, members)
+        reading = Reading(self._view, self._question, members)
         positions = members.searchsorted(chains)
         lacking = 1 - reading.in_chunk[positions].max(axis=1)
         by_terms = (0.15 + 0.85 * lacking) @ lexical.weights.T  # [chains, chunks with any term]
@@ -115,9 +116,9 @@ class Hops:
         order = np.lexsort((-strength, key))
         order = order[run_starts(key[order])]
         member, node, strength = reading.mention_chunk[order], reading.mention_node[order], strength[order]
-        is_hub = snapshot.node_chunks.lengths(node) > self._hub_limit
+        is_hub = self._view.graph.is_hub(node, self._hub_limit)
         limit = np.where(is_hub, _SUBJECTS_OF_A_HUB, self._hub_limit)
-        link, linked, _, role = self._view.postings(snapshot.node_chunks, node, limit)
+        link, linked, _, role = self._view.graph.chunks_of(node, limit)
         # A chunk about the node counts for more, and the first few such chunks for most.
         strength = strength[link] + (role <= Role.LEAD) * (0.3 + 0.5 / (1 + rank_within(link)))
         member = member[link]
@@ -142,14 +143,13 @@ class Hops:
         """Links through rare words, which need no name: the member, the chunk that shares a word, and its rarity."""
         lists = self._view.snapshot.term_chunks
         pairs = distinct(reading.sentence_chunk[reading.token_sentence] << 32 | reading.tokens)
-        holders = lists.lengths(pairs & 0xFFFFFFFF)
+        holders = self._view.holders(pairs & 0xFFFFFFFF, _RARE_IN + 1)
         pairs, holders = (each[(holders > 1) & (holders <= _RARE_IN)] for each in (pairs, holders))
-        pair, chunk, _ = self._view.postings(lists, pairs & 0xFFFFFFFF, _RARE_IN)
+        pair, chunk, _ = self._view.postings(lists, pairs & 0xFFFFFFFF, holders)
         return pairs[pair] >> 32, chunk, 1 / (holders[pair] - 1)
 
     def originals(self, chunks: list[int]) -> dict[int, int]:
         """For each chunk, the first in the list that is a version of the same text."""
-        vectors = self._view.snapshot.vectors[np.array(chunks)]
-        return dict(
-            zip(chunks, np.array(chunks)[(vectors @ vectors.T > SAME_TEXT).argmax(axis=1)].tolist(), strict=True)
-        )
+        snapshot = self._view.snapshot
+        first = same_text(snapshot, snapshot.vectors[np.array(chunks)]).argmax(axis=1)
+        return dict(zip(chunks, np.array(chunks)[first].tolist(), strict=True))

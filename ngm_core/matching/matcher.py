@@ -1,35 +1,36 @@
 """The matcher: a question in, a pool of evidence out."""
 
-import json
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 import numpy as np
 
-from ..arrays import Array, best, hits, softmax
+from ..arrays import Array, best, hits, softmax, unit
 from ..config import EmbedderSettings, MatchSettings
 from ..coverage.demand import Pool
 from ..coverage.subqueries import spread, validate
+from ..lookalikes import mended, note_on
 from ..models.embedder import Embedder, choose_embedder, load_embedder
 from ..models.reranker import load_reranker
 from ..records import NodeMatch
 from ..request import Request
 from ..store.published import Published
-from ..store.snapshot import Snapshot, View
+from ..store.snapshot import Snapshot
+from ..store.view import View
 from .baselines import POOLS
 from .chains import Chain, search_chains
 from .evidence import Evidence
 from .features import clause_fit
 from .hops import Hops
 from .node_pool import node_pool, statements
-from .nodes import Matches, descriptions, match_nodes_alone
+from .nodes import Matches, match_nodes_alone
 from .overview import is_broad, overview
 from .question import Plan, Question, read_question
 from .reading import Reading
 from .review import reviewed
 from .scorers import SHIPPED, Scorers
 from .shortlists import nearest
-from .spelling import corrected, corrections
+from .spelling import find_lookalikes, find_slips
 
 
 @dataclass(frozen=True)
@@ -52,30 +53,39 @@ class Matcher:
     @np.errstate(invalid="ignore")  # OpenBLAS raises that flag on some short products whose results are right
     def match(self, request: Request, plan: Plan, settings: MatchSettings) -> Evidence:
         manifest, snapshot = self.published.latest()
-        if not snapshot or (view := snapshot.view(request.where, request.scope)).is_empty:
-            return Evidence(manifest.snapshot)
+        if snapshot and not (view := snapshot.view(request.where, request.scope)).is_empty:
+            evidence = self._match(view, request, plan, settings)
+        else:
+            evidence = Evidence(manifest.snapshot, notes=_why_nothing_passes(snapshot, request))
+        evidence.notes.extend(self.published.notes())
+        return evidence
+
+    def _match(self, view: View, request: Request, plan: Plan, settings: MatchSettings) -> Evidence:
+        manifest = view.snapshot.manifest
         embedder = load_embedder(choose_embedder(self._embedder, manifest.embedder), self._embedder.runtime)
-        question = read_question(request.query, embedder.queries([request.query])[0], snapshot, plan.graph)
+        question = read_question(request.query, embedder.queries([request.query])[0], view, plan.graph)
         if settings.pool == "overview" or (settings.pool == "chains" and is_broad(request.query, view)):
             return _broad_evidence(view, question, request.k)
-        if changes := corrections(view, question, settings) if settings.pool == "chains" else {}:
-            text = corrected(question.text, changes)
-            question = read_question(text, embedder.queries([text])[0], snapshot, plan.graph)
+        if slips := find_slips(view, question, embedder, settings) if settings.pool == "chains" else []:
+            text = mended(question.text, slips)
+            both = unit(question.vector + embedder.queries([text])[0])  # the name as typed is searched for too
+            question = read_question(text, both, view, plan.graph)
         found = self._find(view, question, request.k, settings)
         if not len(found.chunks):
             return Evidence(manifest.snapshot)
         if settings.rerank:
-            found = _reranked(snapshot, question, found, settings)
-        reading = Reading(snapshot, question, found.chunks)
+            found = _reranked(view, question, found, settings)
+        reading = Reading(view, question, found.chunks)
         if settings.demands == "subqueries":
             demands = _subqueries(view, embedder, plan.subqueries or question.clauses, question, reading, settings)
         else:
             parts = len(question.clauses)
             demands = question.clauses, clause_fit(question, reading)[0], np.full(parts, 1 / parts)
         evidence = _evidence(view, question, found, reading, *demands)
-        evidence.notes.extend(f"Searched for {meant!r} in place of {typed!r}." for typed, meant in changes.items())
+        evidence.lookalikes.extend(slips + find_lookalikes(view, question, embedder, found.chunks, request.k))
+        evidence.notes.extend(map(note_on, evidence.lookalikes))
         if settings.pool == "nodes" and found.matches:
-            evidence.statements.update(statements(snapshot, found.matches, found.chunks))
+            evidence.statements.update(statements(view, found.matches, found.chunks))
         return evidence
 
     def _find(self, view: View, question: Question, k: int, settings: MatchSettings) -> _Found:
@@ -96,17 +106,29 @@ class Matcher:
         return _Found(chunks, scores, softmax(scores.astype(float) / settings.temperature))
 
 
+def _why_nothing_passes(snapshot: Snapshot | None, request: Request) -> list[str]:
+    """A mistyped field, or a date in another form, would else look like a corpus without the answer."""
+    notes = []
+    for name, condition in (request.where or {}).items():
+        view = snapshot.view({name: condition}, request.scope) if snapshot else None
+        if not view or (example := view.example_of(name)) is None:
+            notes.append(f"No document has the field {name!r}.")
+        elif view.is_empty:
+            notes.append(f"No document passes the filter on {name!r}. One of its values is {example!r}.")
+    return notes or (["No document passes all the filters together."] if request.where else [])
+
+
 def _broad_evidence(view: View, question: Question, k: int) -> Evidence:
     chunks, themes, fit, shares = overview(view, k)
     prior = shares[fit.argmax(axis=0)] * fit.max(axis=0) / len(chunks)  # small, so that the themes decide
     evidence = _evidence(
-        view, question, _Found(chunks, prior, prior), Reading(view.snapshot, question, chunks), themes, fit, shares
+        view, question, _Found(chunks, prior, prior), Reading(view, question, chunks), themes, fit, shares
     )
     return replace(evidence, broad=True)
 
 
-def _reranked(snapshot: Snapshot, question: Question, found: _Found, settings: MatchSettings) -> _Found:
-    records = map(json.loads, snapshot.records.take(found.chunks))
+def _reranked(view: View, question: Question, found: _Found, settings: MatchSettings) -> _Found:
+    records = view.records(found.chunks)
     logits = load_reranker(settings.reranker).logits(
         [(question.text, f"{each['title']} {each['text']}") for each in records]
     )
@@ -135,20 +157,18 @@ def _evidence(
     fit: Array,
     quality: Array,
 ) -> Evidence:
-    snapshot, pool = view.snapshot, found.chunks.tolist()
+    snapshot, scale, pool = view.snapshot, view.snapshot.manifest.scale, found.chunks.tolist()
     chains = {chunk: found.chains[chunk] for chunk in pool if chunk in found.chains}
     shown = list({*pool, *(chunk for chain in chains.values() for chunk, _ in chain)})
     links = np.array(list({node for chain in chains.values() for _, node in chain} - {-1}), int)
-    if view.allowed is not None:  # an alias may stand for a name that only excluded chunks spell out
-        links = links[descriptions(view, links)[0]]
-    names = dict(zip(links.tolist(), snapshot.node_names.take(links), strict=True))
+    names = dict(zip(links.tolist(), view.graph.names(links), strict=True))
     unmatched: tuple[list[NodeMatch], Array] = [], np.zeros((len(pool), 0), bool)
     return Evidence(
         snapshot.manifest.snapshot,
-        Pool(reading.vectors, found.scores, found.prior, fit, quality),
+        Pool(reading.vectors, found.scores, found.prior, fit, quality, scale),
         pool,
-        dict(zip(shown, snapshot.records.take(np.array(shown)), strict=True)),
-        {"bm25": reading.bm25.sum(axis=1), "cosine": reading.vectors @ question.vector},
+        dict(zip(shown, view.stored(np.array(shown)), strict=True)),
+        {"bm25": reading.bm25.sum(axis=1), "cosine": scale.to_question(reading.vectors @ question.vector)},
         demands,
         *(_shown_matches(question, found.matches, reading) if found.matches else unmatched),
         {chunk: [(member, names.get(node)) for member, node in chain] for chunk, chain in chains.items()},

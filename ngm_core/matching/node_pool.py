@@ -1,13 +1,11 @@
 """NGM-RAG's retrieval: the matched nodes and their edges, and the chunks that they came from."""
 
-import json
-
 import numpy as np
 
 from ..arrays import Array, best, distinct, find, rank_within
-from ..graph.extraction import Role
+from ..graph.roles import Role
 from ..records import Statement
-from ..store.snapshot import Snapshot, View
+from ..store.view import View
 from .nodes import Matches
 
 _CHUNKS_PER_NODE, _EDGES_PER_NODE = 50, 2000
@@ -15,7 +13,7 @@ _CHUNKS_PER_NODE, _EDGES_PER_NODE = 50, 2000
 
 def node_pool(view: View, matches: Matches, size: int) -> tuple[Array, Array]:
     """Each match shares its score among the chunks that mention its node, most to one that is about it."""
-    match, chunk, _, role = view.postings(view.snapshot.node_chunks, matches.node, _CHUNKS_PER_NODE)
+    match, chunk, _, role = view.graph.chunks_of(matches.node, _CHUNKS_PER_NODE)
     share = np.where(role <= Role.LEAD, 4.0, 1.0)
     share /= np.bincount(match, share)[match] ** 0.5
     chunks, position = np.unique(chunk, return_inverse=True)
@@ -24,13 +22,13 @@ def node_pool(view: View, matches: Matches, size: int) -> tuple[Array, Array]:
     return chunks[order], scores[order] / max(scores.max(initial=0), 1e-9)
 
 
-def statements(snapshot: Snapshot, matches: Matches, chunks: Array) -> dict[int, list[Statement]]:
+def statements(view: View, matches: Matches, chunks: Array) -> dict[int, list[Statement]]:
     """For each chunk, what it says of the matched nodes: their descriptions, then their edges."""
     nodes, chunks = distinct(matches.node), np.sort(chunks)
-    records = [json.loads(record) for record in snapshot.records.take(chunks)]
+    snapshot, graph, records = view.snapshot, view.graph, view.records(chunks)
     found: list[dict[Statement, None]] = [{} for _ in chunks]
 
-    owner, node, sentence, _ = snapshot.chunk_nodes.gather(chunks)
+    owner, node, sentence, _ = graph.mentions(chunks)
     matched = find(nodes, node) >= 0
     for position, number in zip(owner[matched].tolist(), sentence[matched].tolist(), strict=True):
         record = records[position]
@@ -46,11 +44,11 @@ def statements(snapshot: Snapshot, matches: Matches, chunks: Array) -> dict[int,
                 None
             )
 
-    owner, other, edge = snapshot.node_edges.gather(nodes, _EDGES_PER_NODE)
+    owner, other, edge = graph.edges(nodes, _EDGES_PER_NODE)
     positions = find(chunks, snapshot.edge_chunks[edge])
     own, other, edge, positions = (column[positions >= 0] for column in (nodes[owner], other, edge, positions))
     heads = snapshot.edge_heads[edge]
-    ends = (snapshot.node_names.take(each) for each in (heads, np.where(heads == own, other, own)))
+    ends = (graph.names(each) for each in (heads, np.where(heads == own, other, own)))
     for position, text, head, tail in zip(positions.tolist(), snapshot.edge_texts.take(edge), *ends, strict=True):
         found[position][
             Statement(f"({head}; {text}; {tail})", records[position]["start"], records[position]["end"])

@@ -9,12 +9,13 @@ from rapidfuzz.fuzz import WRatio
 from rapidfuzz.process import cdist
 
 from .. import bm25
-from ..arrays import Array, best, distinct, hits, over_max, unit
+from ..arrays import Array, best, hits, over_max, unit
 from ..config import MatchSettings
 from ..gnn.subgraphs import of_questions, run_gine
 from ..graph.aliases import is_short_form
-from ..graph.extraction import Role
-from ..store.snapshot import Snapshot, View
+from ..graph.roles import Role
+from ..store.snapshot import Snapshot
+from ..store.view import View
 from ..words import fold, name_key, trigrams
 from .question import Question
 from .reading import Reading
@@ -64,26 +65,22 @@ def node_signals(
 ) -> tuple[Array, list[str], Array]:
     """The union of the signals' shortlists, its names, and [query nodes, nodes, 3] signals. A signal whose weight is
     zero shortlists nothing and stays zero."""
-    snapshot, query_nodes = view.snapshot, question.graph.nodes
+    snapshot, graph, query_nodes = view.snapshot, view.graph, question.graph.nodes
     direct_on, text_on, graph_on = (weights > 0).tolist()
     query_names = [fold(node.name) for node in query_nodes]
     keys = np.array([name_key(name) for name in query_names], np.int64)
-    exact, spelt_out = snapshot.nodes.find(keys), snapshot.aliases.find(keys)
-    spelt_out[[not is_short_form(node.name) for node in query_nodes]] = -1
-    spelt_out[spelt_out >= 0] = snapshot.alias_nodes[spelt_out[spelt_out >= 0]]
+    exact, spelt_out = graph.find(keys), np.full(len(keys), -1)
+    if short := [at for at, node in enumerate(query_nodes) if is_short_form(node.name)]:
+        spelt_out[short] = graph.stands_for(keys[short])
     known = np.concatenate([exact[exact >= 0], spelt_out[spelt_out >= 0]])
-    shortlists = [_named_in(snapshot, question, union(by_text[: _CHUNKS * text_on], by_vector[: _CHUNKS * graph_on]))]
+    shortlists = [_named_in(view, question, union(by_text[: _CHUNKS * text_on], by_vector[: _CHUNKS * graph_on]))]
     if direct_on:
-        shortlists += [known, *_by_spelling(snapshot, query_names)]
+        shortlists += [known, *_by_spelling(view, query_names)]
     if graph_on:
-        _, neighbour, edge = snapshot.node_edges.gather(known, _NEIGHBOURS)
-        shortlists.append(neighbour if view.allowed is None else neighbour[view.allowed[snapshot.edge_chunks[edge]]])
+        shortlists.append(graph.edges(known, _NEIGHBOURS)[1])
 
     nodes = union(*shortlists)
-    owner, sentences = descriptions(view, nodes)
-    visible = distinct(owner)  # a node that only excluded chunks mention does not exist for this question
-    nodes, owner = nodes[visible], visible.searchsorted(owner)
-    names = snapshot.node_names.take(nodes)
+    names, (owner, sentences) = graph.names(nodes), descriptions(view, nodes)
 
     signals = np.zeros((len(query_nodes), len(nodes), 3), np.float32)
     if direct_on:
@@ -110,7 +107,7 @@ def _graph_cosines(snapshot: Snapshot, question: Question, nodes: Array, use_gin
 
 def descriptions(view: View, nodes: Array) -> tuple[Array, Array]:
     """The first few visible sentences that mention each node: the node's position, and the sentence."""
-    owner, chunk, sentence, role = view.postings(view.snapshot.node_chunks, nodes, DESCRIPTION_SENTENCES)
+    owner, chunk, sentence, role = view.graph.chunks_of(nodes, DESCRIPTION_SENTENCES)
     spelt_out = role != Role.ALIAS
     return owner[spelt_out], (view.snapshot.first_sentences[chunk] + sentence)[spelt_out]
 
@@ -125,17 +122,17 @@ def _description_bm25(snapshot: Snapshot, question: Question, owner: Array, sent
     return bm25.saturate(counts, lengths[:, None], max(len(tokens) / max(size, 1), 1)) * question.idf
 
 
-def similar_names(snapshot: Snapshot, name: str) -> Array:
+def similar_names(view: View, name: str) -> Array:
     """Nodes that are a slip of the keyboard or a missing word away from `name`, best first."""
-    (nodes,) = _by_spelling(snapshot, [fold(name)])
-    (scores,) = cdist([fold(name)], list(map(fold, snapshot.node_names.take(nodes))), scorer=WRatio)
+    (nodes,) = _by_spelling(view, [fold(name)])
+    (scores,) = cdist([fold(name)], list(map(fold, view.graph.names(nodes))), scorer=WRatio)
     order = best(scores, len(nodes))
     return nodes[order[scores[order] >= 80]]
 
 
-def _by_spelling(snapshot: Snapshot, names: list[str]) -> list[Array]:
+def _by_spelling(view: View, names: list[str]) -> list[Array]:
     """For each name, the nodes that share most of its rarer trigrams."""
-    owner, keys = trigrams(names)
+    snapshot, (owner, keys) = view.snapshot, trigrams(names)
     numbers = snapshot.trigrams.find(keys)
     owner, numbers = owner[numbers >= 0], numbers[numbers >= 0]
     sizes = snapshot.trigram_nodes.lengths(numbers)
@@ -143,17 +140,19 @@ def _by_spelling(snapshot: Snapshot, names: list[str]) -> list[Array]:
     owner, numbers, sizes = owner[order], numbers[order], sizes[order]
     spent = sizes.cumsum() - sizes
     spent -= spent[owner.searchsorted(owner)]
-    trigram, node = snapshot.trigram_nodes.gather(numbers, np.maximum(_TRIGRAM_POSTINGS - spent, 0))
-    pairs, shared = np.unique(owner[trigram] << 32 | node, return_counts=True)
+    budget = int(_TRIGRAM_POSTINGS / view.graph.share)  # so that as many are visible as without a filter
+    trigram, node = snapshot.trigram_nodes.gather(numbers, np.maximum(budget - spent, 0))
+    seen = view.graph.exists(node)
+    pairs, shared = np.unique(owner[trigram[seen]] << 32 | node[seen], return_counts=True)
     bounds = pairs.searchsorted(np.arange(len(names) + 1) << 32).tolist()
     return [pairs[start:end][best(shared[start:end], _BY_SPELLING)] & 0xFFFFFFFF for start, end in pairwise(bounds)]
 
 
-def _named_in(snapshot: Snapshot, question: Question, chunks: Array) -> Array:
+def _named_in(view: View, question: Question, chunks: Array) -> Array:
     """What the chunks are about, and the names in the sentence of each that has most of the question."""
     if not len(chunks):
         return chunks
-    reading = Reading(snapshot, question, chunks)
+    reading = Reading(view, question, chunks)
     share = reading.in_sentence @ question.shares
     share[reading.headers] = 0
     is_best = (share > 0) & (share == np.maximum.reduceat(share, reading.headers)[reading.sentence_chunk])

@@ -1,14 +1,13 @@
 """Evidence for a question about the whole corpus: communities of chunks are its demands, and no LLM summarises them."""
 
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 import regex
 
 from ..arrays import Array, best, distinct, over_max, run_starts, unit
-from ..graph.extraction import Role
-from ..store.snapshot import Snapshot, View
+from ..graph.roles import Role
+from ..store.view import View
 from ..words import terms
 
 _SAMPLE, _NEIGHBOURS, _MAX_THEMES, _PER_THEME = 1200, 8, 24, 3
@@ -55,12 +54,15 @@ def is_broad(question: str, view: View | None = None) -> bool:
     return bool(_CJK.fullmatch(question.strip()))
 
 
-@lru_cache(maxsize=4)
 def overview(view: View, least: int) -> Overview:
+    return view.remembered(("overview", least), lambda: _overview(view, least))
+
+
+def _overview(view: View, least: int) -> Overview:
     """From an even sample: chunks are ordered by the hash of their document."""
     snapshot = view.snapshot
     chunks = view.chunks[:: view.size // _SAMPLE + 1]
-    vectors, (owner, node) = snapshot.vectors[chunks], _names(snapshot, chunks)
+    vectors, (owner, node) = snapshot.vectors[chunks], _names(view, chunks)
     communities = _communities(vectors, owner, node)[:_MAX_THEMES]
     centres = unit(np.stack([vectors[members].mean(axis=0) for members in communities]))
     document = run_starts(snapshot.doc_keys[chunks]).cumsum()
@@ -71,7 +73,7 @@ def overview(view: View, least: int) -> Overview:
         # In how many documents, so that one long document does not name the theme.
         spread = np.unique(distinct(node[inside] << 32 | document[owner[inside]]) >> 32, return_counts=True)[1]
         typical = named[best(spread * np.log1p(counts) * snapshot.node_rarity[named] ** 2, 3)]
-        themes.append(", ".join(snapshot.node_names.take(typical)) or f"Theme {number + 1}")
+        themes.append(", ".join(view.graph.names(typical)) or f"Theme {number + 1}")
         shows = np.bincount(owner[np.isin(node, typical)], minlength=len(chunks))[members] > 0
         count = max(_PER_THEME, -(-least * len(members) // sum(map(len, communities))))
         candidates += members[best(vectors[members] @ centre + 0.1 * shows, count)].tolist()
@@ -83,9 +85,9 @@ def overview(view: View, least: int) -> Overview:
     return Overview(chunks[candidates], themes, fit, sizes / sizes.sum())
 
 
-def _names(snapshot: Snapshot, chunks: Array) -> tuple[Array, Array]:
+def _names(view: View, chunks: Array) -> tuple[Array, Array]:
     """Each (chunk's position, node) once."""
-    owner, node, _, role = snapshot.chunk_nodes.gather(chunks)
+    owner, node, _, role = view.graph.mentions(chunks)
     pairs = distinct((owner << 32 | node)[role <= Role.WHOLE])
     return pairs >> 32, pairs & 0xFFFFFFFF
 

@@ -9,10 +9,10 @@ import numpy as np
 import regex
 
 from ..arrays import Array, best, distinct, find
-from ..graph.extraction import Role
 from ..graph.lookup import look_up
 from ..graph.names import name_spans
-from ..store.snapshot import Snapshot
+from ..graph.roles import Role
+from ..store.view import View
 from ..words import TOKEN, as_columns, name_key, terms, word
 
 MAX_TERMS, MAX_NODES, MAX_CLAUSES = 64, 12, 8
@@ -69,17 +69,17 @@ class Question:
         return np.array([self.term_masks[text] for text in texts], np.float32).reshape(len(texts), len(self.terms))
 
 
-def read_question(text: str, vector: Array, snapshot: Snapshot, graph: QueryGraph | None = None) -> Question:
+def read_question(text: str, vector: Array, view: View, graph: QueryGraph | None = None) -> Question:
     """Without a `graph`, rules make one."""
-    text = unicodedata.normalize("NFC", text)
+    text, snapshot = unicodedata.normalize("NFC", text), view.snapshot
     matches = list(TOKEN.finditer(text))
     columns = as_columns(word(match[1]) for match in matches)
     starts, ends = np.array([match.span() for match in matches], int).reshape(-1, 2).T
-    names = _names(text, starts, ends, columns, snapshot)
+    names = _names(text, starts, ends, columns, view)
     clauses = _clauses(text, starts[columns[1] != 0], names)
     graph = graph or _graph(text, names, clauses)
 
-    numbers = snapshot.terms.find(columns[1][columns[1] != 0])
+    numbers = view.find_terms(columns[1][columns[1] != 0])
     known = distinct(numbers[numbers >= 0])
     known = np.sort(known[best(snapshot.term_idf[known], MAX_TERMS)])
     idf = snapshot.term_idf[known]
@@ -125,17 +125,17 @@ class _Name(NamedTuple):
     certainty: float
 
 
-def _names(text: str, starts: Array, ends: Array, columns: tuple[Array, ...], snapshot: Snapshot) -> list[_Name]:
+def _names(text: str, starts: Array, ends: Array, columns: tuple[Array, Array, Array], view: View) -> list[_Name]:
     """The corpus's names, in any case, and whatever else is capitalised: that may be a name misspelt or shortened."""
-    keys, term_keys, capitals = columns
-    found = look_up((keys, term_keys, capitals), np.zeros(len(keys), int), snapshot.nodes.find, snapshot.node_titled)
+    snapshot, graph = view.snapshot, view.graph
+    found = look_up(columns, np.zeros(len(starts), int), graph.find, graph.titled)
     certainty = np.maximum(snapshot.node_certainty[found.node], (found.role <= Role.PART) & (found.start > 0))
     wanted = (certainty >= _MIN_CERTAINTY) & (found.role != Role.SHADOWED)
     known = zip(
         starts[found.start[wanted]].tolist(),
         ends[found.end[wanted] - 1].tolist(),
         certainty[wanted].tolist(),
-        snapshot.node_titled[found.node[wanted]].tolist(),
+        graph.titled(found.node[wanted]).tolist(),
         snapshot.node_rarity[found.node[wanted]].tolist(),
         strict=True,
     )

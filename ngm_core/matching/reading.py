@@ -4,15 +4,15 @@ import numpy as np
 
 from .. import bm25
 from ..arrays import Array, expand, hits
-from ..store.snapshot import Snapshot
+from ..store.view import View
 from .question import Question
 
 
 class Reading:
     """Chunks and sentences are numbered within the shortlist."""
 
-    def __init__(self, snapshot: Snapshot, question: Question, chunks: Array) -> None:
-        self.chunks = chunks
+    def __init__(self, view: View, question: Question, chunks: Array) -> None:
+        self.chunks, snapshot = chunks, view.snapshot
         terms = len(question.terms)
         counts = snapshot.sentence_counts[chunks]
         self.headers = counts.cumsum() - counts  # each chunk's first sentence
@@ -30,7 +30,7 @@ class Reading:
         self.lengths = snapshot.lengths[chunks]
         self.bm25 = bm25.saturate(frequency, self.lengths[:, None], snapshot.mean_length) * question.idf
 
-        self.mention_chunk, self.mention_node, sentence, self.mention_role = snapshot.chunk_nodes.gather(chunks)
+        self.mention_chunk, self.mention_node, sentence, self.mention_role = view.graph.mentions(chunks)
         self.mention_position = sentence
         self.mention_sentence = self.headers[self.mention_chunk] + sentence
         self.vectors = snapshot.vectors[chunks]

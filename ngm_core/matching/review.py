@@ -1,7 +1,6 @@
 """A second look at the chains' best chunks, with a cross-encoder. A later hop shares few words with the question, so
 it is also read beside the sentence that links to it."""
 
-import json
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from ..documents.chunking import split_sentences
 from ..models.reranker import Reranker
 from ..words import fold
 from .chains import Chain, Chains
-from .features import SAME_TEXT, Context, Features, Relevance, tabulate
+from .features import Context, Features, Relevance, same_text, tabulate
 from .hops import Choices
 from .reading import Reading
 from .scorers import Scorer
@@ -36,9 +35,9 @@ def review(context: Context, chains: Chains, reranker: Reranker) -> Choices:
     snapshot, question = context.snapshot, context.question
     size = min(_READ + _READ_PER_CLAUSE * (len(question.clauses) - 1), _MOST_READ)
     chunks, mass = chains.chunks[:size], chains.mass[:size]
-    reading = Reading(snapshot, question, chunks)
+    reading = Reading(context.view, question, chunks)
     relevance = Relevance(context, reading)
-    records = list(map(json.loads, snapshot.records.take(chunks)))
+    records = context.view.records(chunks)
     passages = [f"{each['title']} {each['heading']}. {each['text']}" for each in records]
     position = {chunk: at for at, chunk in enumerate(chunks.tolist())}
     paths = [chains.likeliest.get(chunk, ()) for chunk in position]
@@ -74,7 +73,7 @@ def review(context: Context, chains: Chains, reranker: Reranker) -> Choices:
         "mass of its parent": np.append(mass, 0)[parents],
         "mass of likelier siblings": (siblings & earlier) @ mass,
         "mass of later siblings": (siblings & earlier.T) @ mass,
-        "mass of likelier copies": ((reading.vectors @ reading.vectors.T > SAME_TEXT) & earlier) @ mass,
+        "mass of likelier copies": (same_text(snapshot, reading.vectors) & earlier) @ mass,
         "mass of its children": children @ mass,
         **_logit_features("read", whole),
         **_logit_features("read by its link", by_link),
@@ -101,7 +100,7 @@ def _aptest(terms: Array, record: dict[str, Any]) -> Any:
 
 
 def _linking_sentence(context: Context, path: Chain, parent: dict[str, Any]) -> str:
-    name = fold("".join(context.snapshot.node_names.take(np.array([node for _, node in path[-1:] if node >= 0], int))))
+    name = fold("".join(context.view.graph.names(np.array([node for _, node in path[-1:] if node >= 0], int))))
     return next(
         (each for each in split_sentences(parent["text"], parent["sentences"]) if name and name in fold(each)), ""
     )

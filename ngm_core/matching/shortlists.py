@@ -1,17 +1,18 @@
 """The two ways in from a question to chunks: its terms' postings, and its vector's neighbours."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
 
 from ..arrays import Array, best, distinct, over_max, run_starts
-from ..store.snapshot import Snapshot, View
+from ..store.snapshot import Snapshot
+from ..store.view import View
 from .question import Question
 
 _POSTINGS = 6000  # read for one question, shared among its terms
 _SCANNED = 8192  # a filter that leaves no more chunks is searched exactly
-_SEARCH_WIDTH = 200
 
 
 @dataclass(frozen=True)
@@ -49,18 +50,22 @@ def document_scores(snapshot: Snapshot, lexical: Lexical) -> tuple[Array, Array]
 def nearest(view: View, vector: Array, count: int) -> tuple[Array, Array]:
     """The nearest chunks and their cosines, best first."""
     snapshot, total = view.snapshot, len(view.snapshot.lengths)
-    if snapshot.neighbours and view.size > _SCANNED:
-        # The graph knows no filter, so it is asked for as many more as the filter is likely to remove.
-        found = snapshot.neighbours.near(vector, max(count, _SEARCH_WIDTH) * min(round(total / view.size), 32))
-        chunks = np.concatenate([np.sort(found), np.arange(len(snapshot.segments[0]["lengths"]), total)])
-        chunks = chunks if view.allowed is None else chunks[view.allowed[chunks]]
-        if len(chunks) >= max(count // 2, _SEARCH_WIDTH // 2):
-            return _best(chunks, snapshot.vectors[chunks] @ vector, count)
+    if view.size > _SCANNED and snapshot.codes:
+        bits = (
+            None
+            if view.allowed is None
+            else view.remembered("bits", partial(np.packbits, view.allowed, bitorder="little"))
+        )
+        if found := snapshot.codes.near(vector, count, bits):
+            delta = np.arange(len(snapshot.segments[0]["lengths"]), total)
+            seen = view.allows(delta)
+            cosines = [found[1], *((segment["vectors"] @ vector)[seen] for segment in snapshot.segments[1:])]
+            return _best(np.concatenate([found[0], delta[seen]]), np.concatenate(cosines), count)
     if 4 * view.size < total:
         blocks = np.array_split(view.chunks, view.size // _SCANNED + 1)
         return _best(view.chunks, np.concatenate([snapshot.vectors[block] @ vector for block in blocks]), count)
-    cosines = np.concatenate([segment["vectors"] @ vector for segment in snapshot.segments])
-    return _best(view.chunks, cosines if view.allowed is None else cosines[view.chunks], count)
+    scanned = np.concatenate([segment["vectors"] @ vector for segment in snapshot.segments])
+    return _best(view.chunks, scanned if view.allowed is None else scanned[view.chunks], count)
 
 
 def _best(chunks: Array, cosines: Array, count: int) -> tuple[Array, Array]:

@@ -1,38 +1,120 @@
-"""Mends a misspelt name by its node matches, so that its words and its vector find the first hop too."""
+"""Names that the documents lack, beside ones much like them.
+
+"Garbit" is a slip for "Garabit", and is mended so that its words and its vector find the first hop too. "Iraq" is not a
+slip for "Iran", nor "Henry VIII" for "Henry VII": a word, a numeral or an acronym in its own right means another thing.
+"""
+
+from collections.abc import Iterator
 
 import numpy as np
+import regex
 from rapidfuzz.distance import OSA
 
+from ..arrays import Array
 from ..config import MatchSettings
-from ..store.snapshot import View
-from ..words import TOKEN, fold, tokens, word
+from ..graph.aliases import is_short_form
+from ..graph.names import name_spans
+from ..models.embedder import Embedder
+from ..records import Lookalike
+from ..store.view import View
+from ..words import UNSPACED_RUN, fold, name_key, tokens, word
 from .nodes import match_nodes_alone
 from .question import Question
 
 _SHORTEST = 3  # letters
 _CANDIDATES, _READ = 100, 12  # nodes for each name
+_is_numeral = regex.compile(r"(?=[IVXL])(?:XC|XL|L?X{0,3})(?:IX|IV|V?I{0,3})").fullmatch
 
 
-def corrections(view: View, question: Question, settings: MatchSettings) -> dict[str, str]:
-    """For each word of a name that the corpus lacks, the word one slip away in the name's best match that has one."""
+def find_slips(view: View, question: Question, embedder: Embedder, settings: MatchSettings) -> list[Lookalike]:
+    """For each word of a name that seems a slip, the word one slip away in the name's best match that has one."""
+    nodes = question.graph.nodes if question.unknown and settings.direct_weight != 0 else []
     typed = [
-        (number, token)
-        for number, node in enumerate(question.graph.nodes if question.unknown else [])
-        for token in tokens(node.name)
-        if token.isalpha() and len(token) >= _SHORTEST and word(token).term
+        (at, each) for at, node in enumerate(nodes) for each in tokens(node.name) if _seems_a_slip(each, view, embedder)
     ]
-    known = view.snapshot.terms.find(np.array([word(token).term for _, token in typed], np.int64)) >= 0
-    if known.all() or settings.direct_weight == 0:
-        return {}
+    if not typed:
+        return []
     matches = match_nodes_alone(view, question, settings.model_copy(update={"top_nodes": _CANDIDATES}))
     order = (-matches.score - matches.signals[:, 0]).argsort(kind="stable")  # the spelling counts for most
     found: dict[str, str] = {}
-    for number, token in (typed[at] for at in np.flatnonzero(~known)):
+    for number, token in typed:
         spellings = (each for at in order[matches.query[order] == number][:_READ] for each in tokens(matches.names[at]))
-        if meant := next((each for each in spellings if OSA.distance(fold(each), fold(token)) == 1), None):
+        if meant := next((each for each in spellings if each.isalpha() and _one_slip_apart(each, token)), None):
             found[token] = meant
+    return [Lookalike(asked, meant, is_slip=True) for asked, meant in found.items()]
+
+
+def find_lookalikes(view: View, question: Question, embedder: Embedder, chunks: Array, k: int) -> list[Lookalike]:
+    """The question's names that no candidate has, while one of the best `k` has a name that differs in a letter or a
+    numeral. A reader would answer about that one."""
+    absent = [name for name in _names(question.text) if not _is_known(name, view)]
+    if not absent:
+        return []
+    texts = [tokens(f"{each['title']} {each['heading']} {each['text']}") for each in view.records(chunks)]
+    found = []
+    for name in absent:
+        for asked, other, at in _differing(_content_words(tokens(name)), texts, k):
+            if _seems_a_slip(asked[at], view, embedder):
+                found.append(Lookalike(asked[at], other[at], is_slip=True))
+            else:
+                found.append(Lookalike(name, name.replace(asked[at], other[at]), is_slip=False))
+            break
     return found
 
 
-def corrected(text: str, changes: dict[str, str]) -> str:
-    return TOKEN.sub(lambda match: changes.get(match[0], match[0]), text)
+def _names(text: str) -> list[str]:
+    spans = [] if text.isupper() else name_spans(text)
+    return list(dict.fromkeys(text[start:end] for start, end in spans if not UNSPACED_RUN.search(text, start, end)))
+
+
+def _is_known(name: str, view: View) -> bool:
+    key = np.array([name_key(name)])
+    return bool(view.graph.find(key)[0] >= 0 or (is_short_form(name) and view.graph.stands_for(key)[0] >= 0))
+
+
+def _content_words(words: list[str]) -> list[str]:
+    return [each for each in words if word(each).term or _is_numeral(each)]
+
+
+def _differing(name: list[str], texts: list[list[str]], k: int) -> Iterator[tuple[list[str], list[str], int]]:
+    """Two neighbouring words of the name, or its only one, that stand in no text; those that stand in their place in
+    one of the first `k`; and which of them differs."""
+    size = min(len(name), 2)
+    for start in range(len(name) - size + 1) if name else ():
+        asked = name[start : start + size]
+        if any(_runs_like(asked, texts, free=None)):
+            continue
+        for at in range(size):
+            for run in _runs_like(asked, texts[:k], free=at):
+                if word(run[at]).capital and _are_confusable(asked[at], run[at]):
+                    yield asked, run, at
+
+
+def _runs_like(asked: list[str], texts: list[list[str]], free: int | None) -> Iterator[list[str]]:
+    """Runs of content words with the same terms as `asked`, except at the position `free`."""
+    fixed = [(at, word(each).term) for at, each in enumerate(asked) if at != free]
+    for words in map(_content_words, texts):
+        for start in range(len(words) - len(asked) + 1):
+            if all(word(words[start + at]).term == term for at, term in fixed):
+                yield words[start : start + len(asked)]
+
+
+def _are_confusable(asked: str, other: str) -> bool:
+    if _is_numeral(asked) and _is_numeral(other):
+        return asked != other
+    is_long = min(len(asked), len(other)) >= _SHORTEST
+    return (
+        is_long and (asked + other).isalpha() and word(asked).term != word(other).term and _one_slip_apart(asked, other)
+    )
+
+
+def _one_slip_apart(one: str, other: str) -> bool:
+    """A letter dropped, added or wrong, or two swapped."""
+    return OSA.distance(fold(one), fold(other), score_cutoff=1) == 1
+
+
+def _seems_a_slip(token: str, view: View, embedder: Embedder) -> bool:
+    term = word(token).term
+    if not term or not token.isalpha() or len(token) < _SHORTEST or token.isupper() or _is_numeral(token.upper()):
+        return False
+    return bool(view.find_terms(np.array([term]))[0] < 0) and not embedder.knows_word(token)

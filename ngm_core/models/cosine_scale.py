@@ -27,7 +27,7 @@ _PROBES = {
     "Who composed the opera?": "The opera was written by a young Italian composer, and first staged in Milan.",
 }
 # What the default embedder gives for them.
-_UNRELATED_QUESTION, _RELATED_QUESTION, _UNRELATED_PASSAGES = 0.037, 0.580, 0.037
+_UNRELATED_QUESTION, _RELATED_QUESTION, _UNRELATED_PASSAGES = 0.038, 0.579, 0.038
 
 
 class CosineScale(Section):

@@ -74,6 +74,10 @@ class Embedder:
         """Counts stop at the window."""
         return [len(each) for each in self._tokenizer.encode_batch_fast(texts, add_special_tokens=False)]
 
+    def knows_word(self, word: str) -> bool:
+        """Whether its vocabulary has the word whole, as it has the common words and names of its languages."""
+        return 1 in self.count_tokens([f" {word}", f" {word.lower()}"])
+
     def queries(self, texts: list[str]) -> Array:
         return self._encode([self.spec.query_prefix + text for text in texts], 1, self._runtime == "torch")
 

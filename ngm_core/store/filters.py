@@ -1,43 +1,28 @@
-"""Metadata filters. A segment lists its distinct (field, value) pairs in order, each with its chunks, so a filter is
-a binary search and is never built as a string."""
+"""Metadata filters. A segment lists its distinct facets in order, each with its chunks, so a filter is a binary search
+and is never built as a string."""
 
-import json
+import calendar
 import math
 import operator
-import unicodedata
+import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from datetime import datetime
 from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, distinct, expand
 from ..errors import InputError
+from ..words import hash_text
+from .facets import as_moment, as_number, as_seconds, as_text, opening
 from .segment import Segment
 
 _RANGES = {"gt": operator.gt, "gte": operator.ge, "lt": operator.lt, "lte": operator.le}
-_EXACT_INTEGERS = 2**53
-
-
-def facets(value: Any, field: str = "") -> Iterator[str]:
-    """A list counts as each of its items, and a nested key as `outer.inner`."""
-    if isinstance(value, dict):
-        for key, inner in value.items():
-            yield from facets(inner, f"{field}.{key}" if field else key)
-    elif isinstance(value, list):
-        for item in value:
-            yield from facets(item, field)
-    elif value is not None:
-        yield f"{_text(field)}\0{_text(value)}"
-
-
-def as_number(facet: str) -> float:
-    """NaN for a value that is none."""
-    try:
-        number = float(facet.rpartition("\0")[2])
-    except ValueError:
-        return math.nan
-    return number if math.isfinite(number) else math.nan
+_NAMES = ("doc_id", "source", "title")  # which are equal only to the same text
+_YEAR = re.compile(r"[1-9]\d{3}")
+_INTEGER = re.compile(r"-?\d+")
+_DAY = 86_400  # seconds
+_EXAMPLE_CHARACTERS = 80
 
 
 def matching_chunks(segments: list[Segment], where: dict[str, Any], size: int) -> Array:
@@ -46,11 +31,43 @@ def matching_chunks(segments: list[Segment], where: dict[str, Any], size: int) -
     for field, condition in where.items():
         meets = np.zeros(size, bool)
         for segment in segments:
-            passing = [_passing(segment, _text(field), *each) for each in _operations(field, condition)]
-            values, counts = np.unique(np.concatenate(passing), return_counts=True)
-            meets[segment.ragged("facet_chunks").gather(values[counts == len(passing)])[1]] = True
+            values = _Values(segment, field)
+            passing = [values.passing(*each) for each in _operations(field, condition)]
+            numbers, counts = np.unique(np.concatenate(passing), return_counts=True)
+            _, first, length = segment.ragged("facet_chunks").gather(numbers[counts == len(passing)])
+            meets[expand(first, length)[1]] = True
+        if field == "doc_id":
+            meets[_by_full_id(segments, condition)] = True
         allowed &= meets
     return allowed
+
+
+def example_of(segments: list[Segment], field: str, allowed: Array | None) -> str | None:
+    """The first of a field's values among some chunks."""
+    examples = []
+    for segment in segments:
+        values = _Values(segment, field)
+        owner, chunk, _ = segment.ragged("facet_chunks").gather(np.arange(values.start, values.end))
+        first = (owner if allowed is None else owner[allowed[chunk]])[:1]
+        examples += [each.partition("\0")[2] for each in segment.strings("facets").take(values.start + first)]
+    return min(examples)[:_EXAMPLE_CHARACTERS] if examples else None
+
+
+def _by_full_id(segments: list[Segment], condition: Any) -> Array:
+    """The chunks of the documents that a plain condition on `doc_id` names by their full ids."""
+    (name, value), *others = _operations("doc_id", condition)
+    named = (value if isinstance(value, list) else [value]) if name in ("in", "eq") and not others else []
+    return chunks_of_documents(segments, np.array([hash_text(as_text(each)) for each in named], np.int64))
+
+
+def chunks_of_documents(segments: list[Segment], keys: Array) -> Array:
+    """A segment's chunks are in the order of their documents' keys."""
+    found, first = [], 0
+    for ordered in (segment["doc_keys"] for segment in segments):
+        starts = ordered.searchsorted(keys)
+        found.append(first + expand(starts, ordered.searchsorted(keys, "right") - starts)[1])
+        first += len(ordered)
+    return np.concatenate(found)
 
 
 def _operations(field: str, condition: Any) -> list[tuple[str, Any]]:
@@ -61,32 +78,82 @@ def _operations(field: str, condition: Any) -> list[tuple[str, Any]]:
     return [(name.removeprefix("$"), value) for name, value in condition.items()]
 
 
-def _passing(segment: Segment, field: str, name: str, value: Any) -> Array:
-    """The numbers of the facets that pass one test, each once."""
-    values = value if isinstance(value, list) and name == "in" else [value]
-    if any(each is None or isinstance(each, dict | list) for each in values):
-        raise InputError(f"The filter on {field!r} compares with {value!r}. Use text, a number, true or false.")
-    listed, keys = segment.strings("facets"), {f"{field}\0{_text(each)}".encode() for each in values}
-    if name in ("in", "eq"):
-        return np.array([at for key in keys for at in range(bisect_left(listed, key), bisect_right(listed, key))], int)
-    (key,) = keys
-    if name == "prefix":
-        return np.arange(bisect_left(listed, key), bisect_left(listed, key + b"\xff"))
-    if name not in _RANGES:
-        raise InputError(
-            f"The filter on {field!r} has the operator {name!r}. Use eq, in, prefix, {', '.join(_RANGES)}."
-        )
-    start, end = (bisect_left(listed, f"{field}{mark}".encode()) for mark in "\0\1")
-    if not math.isnan(number := as_number(_text(value))):
-        return start + _RANGES[name](segment["facet_numbers"][start:end], number).nonzero()[0]
-    bound = (bisect_right if name in ("gt", "lte") else bisect_left)(listed, key)
-    return np.arange(bound, end) if name.startswith("g") else np.arange(start, bound)
+class _Values:
+    """One field's values in one segment. Each test gives the numbers of the facets that pass it."""
+
+    def __init__(self, segment: Segment, field: str) -> None:
+        self._segment, self._field, self._listed = segment, field, segment.strings("facets")
+        self.start, self.end = self._starting_with("")
+
+    def passing(self, name: str, value: Any) -> Array:
+        values = value if isinstance(value, list) and name in ("in", "prefix") else [value]
+        if any(each is None or isinstance(each, dict | list) for each in values):
+            raise InputError(
+                f"The filter on {self._field!r} compares with {value!r}. Use text, a number, true or false."
+            )
+        if name in ("in", "eq"):
+            found = [numbers for each in values for numbers in self._equal(each)]
+        elif name == "prefix":
+            found = [np.arange(*self._starting_with(as_text(each))) for each in values]
+        elif name in _RANGES:
+            found = [self._beyond(name, as_text(value))]
+        else:
+            raise InputError(
+                f"The filter on {self._field!r} has the operator {name!r}. Use eq, in, prefix, {', '.join(_RANGES)}."
+            )
+        return distinct(np.concatenate([np.empty(0, int), *found]))
+
+    def _equal(self, value: Any) -> list[Array]:
+        """Tables write the same value in several ways: 1890.0, 1.50, TRUE, or a date with a time."""
+        text = as_text(value)
+        found = [self._exactly(text)]
+        if self._field in _NAMES:
+            return found
+        if isinstance(value, bool):
+            found += [self._exactly(text.upper()), self._exactly(text.title())]
+        elif isinstance(value, int | float) or _INTEGER.fullmatch(text):  # but the text "1.1" is not "1.10"
+            start, end = self._starting_with(text + ("0" if "." in text else ".0"))
+            found.append(start + (self._segment["facet_numbers"][start:end] == as_number(text)).nonzero()[0])
+        elif len(text) > len("2000-01") and as_moment(text):
+            found.append(np.intersect1d(self._beyond("gte", text), self._beyond("lte", text)))
+        return found
+
+    def _beyond(self, name: str, bound: str) -> Array:
+        """A year, a month or a day is a period: `lte` takes in all of it, and `gt` starts after it."""
+        number, period = as_number(bound), _period(bound)
+        if math.isnan(number) and not period:
+            at = (bisect_right if name in ("gt", "lte") else bisect_left)(self._listed, self._key(bound))
+            return np.arange(at, self.end) if name.startswith("g") else np.arange(self.start, at)
+        numbers = self._segment["facet_numbers"][self.start : self.end]
+        passes = _RANGES[name](numbers, number)
+        if period:
+            first, last, column = period
+            times = self._segment["facet_times"][self.start : self.end, column]
+            passes |= _RANGES[name](times, last if name in ("gt", "lte") else first)
+        if period and math.isnan(number):  # a date against plain years
+            passes |= (numbers >= 1000) & (numbers <= 9999) & _RANGES[name](numbers, int(bound[:4]))
+        return self.start + passes.nonzero()[0]
+
+    def _exactly(self, text: str) -> Array:
+        return np.arange(bisect_left(self._listed, self._key(text)), bisect_right(self._listed, self._key(text)))
+
+    def _starting_with(self, text: str) -> tuple[int, int]:
+        return bisect_left(self._listed, self._key(text)), bisect_left(self._listed, self._key(text) + b"\xff")
+
+    def _key(self, text: str) -> bytes:
+        return (opening(self._field) + text).encode()
 
 
-def _text(value: Any) -> str:
-    """2020, 2020.0 and "2020" are equal, since a command line cannot tell them apart."""
-    if isinstance(value, float) and value.is_integer() and abs(value) < _EXACT_INTEGERS:
-        value = int(value)
-    if not isinstance(value, str):
-        return json.dumps(value)
-    return unicodedata.normalize("NFC", value.encode(errors="replace").decode())
+def _period(bound: str) -> tuple[float, float, int] | None:
+    """Its first and last moment, and the column of `facet_times` to compare with: UTC if it names a zone."""
+    is_year = _YEAR.fullmatch(bound)
+    if not (moment := datetime(int(bound), 1, 1) if is_year else as_moment(bound)):
+        return None
+    on_the_clock, in_utc = as_seconds(moment)
+    if len(bound) > len("2000-01-01"):
+        return in_utc, in_utc, int(moment.tzinfo is not None)
+    if is_year:
+        days = 365 + calendar.isleap(moment.year)
+    else:
+        days = calendar.monthrange(moment.year, moment.month)[1] if len(bound) == len("2000-01") else 1
+    return on_the_clock, math.nextafter(on_the_clock + days * _DAY, -math.inf), 0

@@ -7,10 +7,12 @@ from pydantic import ValidationError
 
 from ..config import ChunkSettings, GraphSettings, Section
 from ..errors import StoreError
-from ..locations import MANIFEST, SNAPSHOTS, is_remote, reaching, remove_tree, s3_call, write_whole
+from ..locations import MANIFEST, SNAPSHOTS, reaching
+from ..models.cosine_scale import CosineScale
 from ..models.embedder import EmbedderSpec
+from .lock import WriteLock
 
-FORMAT = 1
+FORMAT = 2
 TRAINING = "training"
 
 
@@ -22,12 +24,26 @@ class Gine(Section):
     weights: tuple[float, float, float]  # direct, text, graph
 
 
+class KnownSource(Section):
+    """A folder, pattern or file that was given to `add`."""
+
+    path: str  # what its name led to, through any links
+    columns: dict[str, str] = {}  # the settings of `documents` that it was read with
+    # Two marks that a folder keeps when it is moved: on one disk, and together with the index.
+    inode: int = 0
+    from_index: str = ""
+
+
 class Manifest(Section):
     format: int = FORMAT
     snapshot: int = 0
     embedder: EmbedderSpec | None = None  # chosen by the first `add`
+    scale: CosineScale = CosineScale()
     chunking: ChunkSettings = ChunkSettings()
     graph: GraphSettings = GraphSettings()
+    extraction_model: str = ""  # the LLM that last made graphs
+    sources: dict[str, KnownSource] = {}  # by absolute name; those whose columns were named last come last
+    moved: dict[str, str] = {}  # a folder that documents came from, and where it is now
     table: str = ""
     table_version: int = 1  # version 1 of a table is empty
     segments: list[str] = []  # the base and, after small changes, a delta
@@ -66,30 +82,25 @@ def read_manifest(root: Path) -> Manifest:
         raise not_an_index from None
 
 
-def publish(root: Path, manifest: Manifest) -> None:
-    write_whole(root / MANIFEST, manifest.model_dump_json(indent=2).encode(), durable=True)
+def publish(lock: WriteLock, manifest: Manifest) -> None:
+    lock.publish(manifest.model_dump_json(indent=2).encode())
 
 
-def publish_next(root: Path, manifest: Manifest, keep_previous: bool = True) -> Manifest:
+def publish_next(lock: WriteLock, manifest: Manifest, keep_previous: bool = True) -> Manifest:
     """Publish as the next snapshot. The one before stays, for replicas on other machines that are still answering
     from it or fetching it."""
-    version = s3_call(root / MANIFEST, "head_object")["ETag"] if is_remote(root) else None
-    previous = read_manifest(root)
-    if previous.snapshot != manifest.snapshot:  # on S3, a stalled writer can lose its lock
-        raise StoreError(f"Another writer has changed {root}, so this change was not published. Run it again.")
+    previous = read_manifest(lock.root)
+    if previous.snapshot != manifest.snapshot:
+        raise StoreError(f"Another writer has changed {lock.root}, so this change was not published. Run it again.")
     retired = [name for name in previous.folders if keep_previous and name not in manifest.folders]
     manifest = manifest.model_copy(update={"snapshot": previous.snapshot + 1, "retired": retired})
-    if version:
-        s3_call(root / MANIFEST, "put_object", Body=manifest.model_dump_json(indent=2).encode(), IfMatch=version)
-    else:
-        publish(root, manifest)
-    sweep(root, manifest)
-    remove_tree(root / TRAINING)  # its pairs and checkpoints are of the last snapshot
+    publish(lock, manifest)
+    sweep(lock, manifest)
+    lock.remove([lock.root / TRAINING])  # its pairs and checkpoints are of the last snapshot
     return manifest
 
 
-def sweep(root: Path, manifest: Manifest) -> None:
+def sweep(lock: WriteLock, manifest: Manifest) -> None:
     """Remove older snapshots, and what failed writers left."""
-    for folder in (root / SNAPSHOTS).glob("*"):
-        if folder.name not in manifest.folders + manifest.retired:
-            remove_tree(folder)
+    kept = manifest.folders + manifest.retired
+    lock.remove(folder for folder in (lock.root / SNAPSHOTS).glob("*") if folder.name not in kept)

@@ -1,40 +1,67 @@
-"""The approximate vector index of a large segment: an HNSW graph over 8-bit vectors, mapped like any other array."""
+"""The nearest vectors of a large segment: a scan of short codes, whose best are scored again exactly.
 
+Every row's code is read, so a row is found however unlike the others it is, and whatever the filter.
+"""
+
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, unit
 
-APPROXIMATE_FROM = 30_000  # chunks; below that a scan is as fast
+CODED_FROM = 30_000  # chunks; below that, scanning the vectors themselves is as fast
 _BLOCK = 65_536
+_SAMPLE = 3072  # rows that the codes are fitted on
+_FIRST_WIDTH = 400
+_SURE_OF = 10  # the search widens until no row outside it is likely to be among this many best
+_MARGIN = 2.5  # in root mean square errors of the codes' cosines
+_WIDEST = 1 / 16  # of the rows; beyond that, scanning the vectors is as fast
 
 
-def build_neighbours(vectors: Array) -> Array | None:
-    if len(vectors) < APPROXIMATE_FROM:
+def can_read_codes() -> bool:
+    """faiss is installed on Linux only. Elsewhere the vectors themselves are scanned."""
+    return find_spec("faiss") is not None
+
+
+def encode(vectors: Array) -> Array | None:
+    """Four bits for each two dimensions."""
+    rows, dimensions = vectors.shape
+    if rows < CODED_FROM or dimensions % 2 or not can_read_codes():
         return None
-    from usearch.index import Index
+    import faiss
 
-    graph: Any = Index(ndim=vectors.shape[1], metric="cos", dtype="i8", connectivity=32, expansion_add=128)
-    for start in range(0, len(vectors), _BLOCK):
-        block = vectors[start : start + _BLOCK]
-        graph.add(np.arange(start, start + len(block)), _bytes(block))
-    return np.frombuffer(graph.save(), np.uint8)
-
-
-class Neighbours:
-    def __init__(self, stored: Array) -> None:
-        from usearch.index import Index
-
-        self._stored = stored  # the graph reads this memory
-        graph: Any = Index.restore(stored.data, view=True, enable_key_lookups=False)
-        graph.expansion_search = int(3 * len(graph) ** 0.5)  # a larger graph needs a wider search
-        self._graph = graph
-
-    def near(self, vector: Array, count: int) -> Array:
-        return self._graph.search(_bytes(vector), count, threads=1).keys.astype(np.int64)
+    codes = faiss.index_factory(dimensions, f"PQ{dimensions // 2}x4fs", faiss.METRIC_INNER_PRODUCT)
+    # Fitted on the rows alone, the codes of a uniform corpus would have no values for a row that is unlike it.
+    anywhere = unit(np.random.default_rng(0).standard_normal((_SAMPLE // 3, dimensions), np.float32))
+    codes.train(np.concatenate([vectors[np.linspace(0, rows - 1, _SAMPLE).astype(int)], anywhere]))
+    for start in range(0, rows, _BLOCK):
+        codes.add(vectors[start : start + _BLOCK])
+    return faiss.serialize_index(codes)
 
 
-def _bytes(vectors: Array) -> Array:
-    """Each vector fills the range, which leaves its cosines as they were."""
-    return np.rint(vectors * (127 / np.abs(vectors).max(axis=-1, keepdims=True))).astype(np.int8)
+class Codes:
+    def __init__(self, stored: Array, vectors: Array) -> None:
+        import faiss
+
+        self._faiss: Any = faiss
+        self._stored, self._vectors = stored, vectors
+        self._codes = self._faiss.read_index(self._faiss.ZeroCopyIOReader(self._faiss.swig_ptr(stored), stored.size))
+
+    def near(self, vector: Array, count: int, allowed_bits: Array | None) -> tuple[Array, Array] | None:
+        """Some allowed rows that include the `count` nearest, and their cosines. None if too many rows are so alike
+        that the codes cannot tell them apart."""
+        selector = None if allowed_bits is None else self._faiss.IDSelectorBitmap(allowed_bits)
+        options, width = self._faiss.SearchParameters(sel=selector), max(2 * count, _FIRST_WIDTH)
+        while width <= max(_WIDEST * len(self._vectors), _FIRST_WIDTH):
+            (rough,), (rows,) = self._codes.search(vector[None], width, params=options)
+            rough, rows = rough[rows >= 0], rows[rows >= 0]
+            if len(rows) < width:
+                return None
+            cosines = self._vectors[rows] @ vector
+            error = np.sqrt(np.mean((cosines - rough) ** 2))
+            if rough[-1] + _MARGIN * error < np.partition(cosines, -_SURE_OF)[-_SURE_OF]:
+                order = rows.argsort()
+                return rows[order], cosines[order]
+            width *= 4
+        return None

@@ -1,62 +1,105 @@
 """Follows an index's manifest, so that each question sees the latest snapshot, and only that one."""
 
+import logging
 import threading
 import time
-from contextlib import suppress
+import weakref
 from pathlib import Path
 from typing import Any
 
-from ..errors import NgmError, StoreError
-from ..locations import MANIFEST, is_remote
-from .manifest import Manifest, read_manifest
-from .snapshot import Snapshot, View
+from ..errors import StoreError
+from ..locations import MANIFEST, is_remote, reaching
+from .manifest import FORMAT, Manifest, read_manifest
+from .snapshot import Snapshot, load_snapshot
+from .view import View
 
 _POLL_SECONDS = 1.0  # on S3
+_FRESH_SECONDS = 3.0  # after a longer pause, as when a laptop wakes, a question waits this long for the next poll
+_OUT_OF_DATE_SECONDS = 60.0
+_log = logging.getLogger(__name__)
 
 
 class Published:
     def __init__(self, root: Path) -> None:
         self.root = root
         self._state: tuple[object, Manifest, Snapshot | None] | None = None
-        self._remote, self._polled = is_remote(root), 0.0
-        self._loading = threading.Lock()
+        self._remote, self._loading = is_remote(root), threading.Lock()
+        self._poller: threading.Thread | None = None
+        self._polled = threading.Condition()
+        self._tried = self._confirmed = 0.0  # when the last poll that has ended began; and the last that worked
+        self._waited_in_vain = False
 
     def latest(self) -> tuple[Manifest, Snapshot | None]:
         """An index with no chunks has no snapshot. From S3, a new one is fetched while the last still answers."""
+        if self._state and self._remote:
+            self._await_a_poll()
         state = self._state
-        if state and self._remote:
-            if time.monotonic() > self._polled + _POLL_SECONDS and not self._loading.locked():
-                self._polled = time.monotonic()
-                threading.Thread(target=self._poll, daemon=True).start()
+        if state and (self._remote or state[0] == self._stamp()):
             return state[1:]
-        return state[1:] if state and state[0] == self._stamp() else self.refresh()
+        loaded = self.refresh()
+        if self._remote:
+            self._keep_polling()
+        return loaded
 
-    def view(self, *filters: dict[str, Any] | None) -> View | None:
+    def view(self, where: dict[str, Any] | None = None, scope: dict[str, Any] | None = None) -> View | None:
         snapshot = self.latest()[1]
-        return snapshot.view(*filters) if snapshot else None
+        return snapshot.view(where, scope) if snapshot else None
+
+    def notes(self) -> list[str]:
+        """For a caller, when the snapshot may be out of date."""
+        age = time.time() - self._confirmed
+        if not self._remote or age < _OUT_OF_DATE_SECONDS:
+            return []
+        return [f"This is the index as it was {age:.0f} s ago: S3 is out of reach, or a change is on its way."]
 
     def refresh(self) -> tuple[Manifest, Snapshot | None]:
-        with self._loading:
+        with self._loading, reaching(self.root):
             while True:
+                started = time.time()
                 stamp, state = self._stamp(), self._state
                 if state and state[0] == stamp:
+                    self._tried = self._confirmed = started
                     return state[1:]
                 manifest = read_manifest(self.root)
+                if manifest.format < FORMAT:
+                    raise StoreError(f"{self.root} has an older format. Open it again, which upgrades it.")
                 try:
-                    self._state = stamp, manifest, Snapshot(self.root, manifest) if manifest.segments else None
-                except (OSError, KeyError, ValueError, EOFError) as error:
+                    self._state = stamp, manifest, load_snapshot(self.root, manifest)
+                except StoreError:
                     if stamp == self._stamp():  # else a writer has just cleaned up, and there is a newer one
-                        raise StoreError(
-                            f"Cannot load the snapshot in {self.root} ({error}). Restore it, or run `ngm compact`."
-                        ) from None
+                        raise
 
     def forget(self) -> None:
         """After a write by this process, which must show at once."""
         self._state = None
 
-    def _poll(self) -> None:
-        with suppress(NgmError, OSError):  # while S3 is out of reach, the cached snapshot serves
-            self.refresh()
+    def poll(self) -> None:
+        """While S3 is out of reach, the cached snapshot serves."""
+        started = time.time()
+        try:
+            if self._state:
+                self.refresh()
+        except Exception as error:  # whatever it was, the polling must go on
+            _log.warning("Cannot check %s for changes: %s", self.root, error)
+        with self._polled:
+            self._tried, self._waited_in_vain = max(self._tried, started), False
+            self._polled.notify_all()
+
+    def _await_a_poll(self) -> None:
+        """One question waits. If the poll is slow, as when S3 is down or a snapshot is fetched, the others do not."""
+        self._keep_polling()
+        with self._polled:
+            since = time.time() - _FRESH_SECONDS
+            is_failing = self._tried > self._confirmed
+            if not (is_failing or self._waited_in_vain):
+                self._waited_in_vain = not self._polled.wait_for(lambda: self._tried > since, _FRESH_SECONDS)
+
+    def _keep_polling(self) -> None:
+        """Whether or not questions come. A forked process has to start its own thread."""
+        with self._polled:
+            if not (self._poller and self._poller.is_alive()):
+                self._poller = threading.Thread(target=_poll_while_used, args=[weakref.ref(self)], daemon=True)
+                self._poller.start()
 
     def _stamp(self) -> object:
         if self._remote:
@@ -66,3 +109,10 @@ class Published:
         except OSError:
             return None
         return status.st_ino, status.st_mtime_ns, status.st_size
+
+
+def _poll_while_used(reference: weakref.ref[Published]) -> None:
+    while published := reference():
+        published.poll()
+        del published
+        time.sleep(_POLL_SECONDS)

@@ -1,21 +1,28 @@
-"""A segment is a folder of memory-mapped arrays. A delta segment continues its base's row numbers."""
+"""A segment is a folder with one memory-mapped file of arrays. A delta segment continues its base's row numbers."""
 
+import json
+import math
+import mmap
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
-from ..arrays import Array, Ragged, Strings, find
+from ..arrays import Array, Ragged, Strings, expand, find, rank_within
 from ..locations import filling, local_copy
 
+_DATA, _CONTENTS = "arrays.bin", "arrays.json"  # the second has each array's type, shape and offset
+_ALIGNMENT = 64  # bytes
 
-@dataclass(frozen=True)
+
 class SegmentWriter:
-    folder: Path
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self.contents: dict[str, tuple[str, tuple[int, ...], int]] = {}
 
     def save(self, **values: Array | Ragged | Strings) -> None:
         for name, value in values.items():
@@ -24,29 +31,48 @@ class SegmentWriter:
             elif isinstance(value, Strings):
                 self.save(**{name: Ragged(value.offsets, (value.data,))})
             else:
-                np.save(self.folder / f"{name}.npy", value, allow_pickle=False)
+                self._begin(name, value.shape, value.dtype)
+                self._file.write(np.ascontiguousarray(value).ravel().view(np.uint8).data)
+
+    def save_lookup(self, name: str, keys: Array, values: Array) -> None:
+        order = keys.argsort(kind="stable")
+        self.save(**{f"{name}_keys": keys[order], f"{name}_values": values[order].astype(np.int32)})
 
     def matrix(self, name: str, shape: tuple[int, ...], dtype: Any) -> Array:
         """An array on disk, to be filled piece by piece."""
-        path = self.folder / f"{name}.npy"
-        mapped = np.lib.format.open_memmap(path, "w+", dtype, shape)
+        start, size = self._begin(name, shape, dtype), math.prod(shape) * np.dtype(dtype).itemsize
+        if not size:
+            return np.empty(shape, dtype)
+        self._file.truncate(start + size)
         if hasattr(os, "posix_fallocate"):  # so that a full disk is an error now, and not a SIGBUS later
-            with path.open("r+b") as file:
-                os.posix_fallocate(file.fileno(), 0, path.stat().st_size)
-        return mapped
+            os.posix_fallocate(self._file.fileno(), start, size)
+        return np.memmap(self._file, dtype, "r+", start, shape)
+
+    def _begin(self, name: str, shape: tuple[int, ...], dtype: Any) -> int:
+        end = self._file.seek(0, os.SEEK_END)
+        start = end + self._file.write(bytes(_ALIGNMENT - end % _ALIGNMENT))
+        self.contents[name] = np.dtype(dtype).str, shape, start
+        return start
 
 
 @contextmanager
 def new_segment(folder: Path) -> Iterator[SegmentWriter]:
-    with filling(folder) as local:
-        yield SegmentWriter(local)
+    with filling(folder) as local, (local / _DATA).open("w+b") as file:
+        yield (writer := SegmentWriter(file))
+        (local / _CONTENTS).write_text(json.dumps(writer.contents))
 
 
 class Segment:
-    """Maps every file at once, so that removing the folder cannot break an open reader."""
+    """Maps its file at once, so that removing the folder cannot break an open reader. That holds one descriptor."""
 
     def __init__(self, folder: Path) -> None:
-        self._arrays = {path.stem: np.asarray(np.load(path, mmap_mode="r")) for path in local_copy(folder).iterdir()}
+        local = local_copy(folder)
+        with (local / _DATA).open("rb") as file:
+            data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        self._arrays = {
+            name: np.frombuffer(data, dtype, math.prod(shape), start).reshape(shape)
+            for name, (dtype, shape, start) in json.loads((local / _CONTENTS).read_bytes()).items()
+        }
 
     def __contains__(self, name: str) -> bool:
         return name in self._arrays
@@ -122,11 +148,51 @@ class Merged:
 
     def gather(self, rows: Array, limit: int | Array | None = None) -> tuple[Array, ...]:
         """The limit holds for each side, so that a full base list cannot hide what was added."""
-        sides = zip(self.base.gather(rows, limit), self.delta.gather(rows, limit), strict=True)
-        both = [np.concatenate(pair) for pair in sides]
-        order = both[0].argsort(kind="stable")
-        return tuple(column[order] for column in both)
+        return by_row(self.base.gather(rows, limit), self.delta.gather(rows, limit))
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """From hashed keys to any number of values. Each segment has its sorted keys, and a value for each."""
+
+    parts: tuple[tuple[Array, Array], ...]
+
+    def gather(self, keys: Array) -> tuple[Array, ...]:
+        """Each value's position in `keys`, and the value."""
+        found = []
+        for ordered, values in self.parts:
+            starts = ordered.searchsorted(keys)
+            owner, entries = expand(starts, ordered.searchsorted(keys, "right") - starts)
+            found.append((owner, values[entries]))
+        return by_row(*found)
 
 
 Column = Array | Appended
 Lists = Ragged | Merged
+Keep = Callable[..., Array]  # from the columns that `gather` gives to a mask of the entries
+
+
+def by_row(*gathered: tuple[Array, ...]) -> tuple[Array, ...]:
+    """Joins what several lists gave for the same rows. Each row's entries stay in that order."""
+    if len(gathered) == 1:
+        return gathered[0]
+    columns = [np.concatenate(pieces) for pieces in zip(*gathered, strict=True)]
+    order = columns[0].argsort(kind="stable")
+    return tuple(column[order] for column in columns)
+
+
+def gather_kept(lists: Lists, rows: Array, limit: int | Array, keep: Keep, share: float) -> tuple[Array, ...]:
+    """`lists.gather`, as if the lists held only the entries that are kept, which are about `share` of them."""
+    if isinstance(lists, Merged):
+        return by_row(*(gather_kept(side, rows, limit, keep, share) for side in (lists.base, lists.delta)))
+    limits, lengths = np.broadcast_to(limit, len(rows)), lists.lengths(rows)
+    depth = limits * math.ceil(2 / share) + 16
+    while True:
+        columns = lists.gather(rows, depth)
+        kept = keep(*columns).nonzero()[0]
+        owner = columns[0][kept]
+        short = (np.bincount(owner, minlength=len(rows)) < limits) & (depth < lengths)
+        if not short.any():
+            kept = kept[rank_within(owner) < limits[owner]]
+            return tuple(column[kept] for column in columns)
+        depth = np.where(short, lengths, depth)

@@ -1,19 +1,22 @@
 """A published snapshot, read as one corpus however many segments hold it."""
 
 import json
-from functools import cached_property, lru_cache
+from datetime import date
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..arrays import Array, rank_within, run_starts
+from ..arrays import Array
+from ..errors import StoreError
 from ..locations import SNAPSHOTS
 from ..models.onnx_models import start_session
 from .filters import matching_chunks
 from .manifest import Manifest
-from .neighbours import Neighbours
-from .segment import Appended, AppendedStrings, Column, Keys, Lists, Merged, Segment
+from .neighbours import Codes, can_read_codes
+from .segment import Appended, AppendedStrings, Column, Keys, Lists, Lookup, Merged, Segment
+from .view import View, Visible
 
 
 class Snapshot:
@@ -23,9 +26,13 @@ class Snapshot:
         self.manifest = manifest
         self.segments = [Segment(root / SNAPSHOTS / name) for name in manifest.segments]
 
-        self.records = self._strings("records")  # JSON: all that a passage shows
+        self.records = self._strings("records")  # JSON
+        self.documents = self._strings("documents")  # JSON at a document's first chunk, as is the metadata
+        self.metadata = self._strings("metadata")
         self.vectors = self._column("vectors")
         self.doc_keys = self._column("doc_keys")
+        self.id_keys = self._column("id_keys")
+        self.ids = self._lookup("ids")  # from the hash of an id, or of a full id, to first chunks
         self.ordinals = self._column("ordinals")
         self.lengths = self._column("lengths")  # in terms
         self.first_sentences = self._column("first_sentences")  # a chunk's first sentence is its header
@@ -39,8 +46,8 @@ class Snapshot:
         self.mean_length = float(self.segments[0]["mean_length"][0])
 
         self.nodes = self._keys("node_keys")
+        self.node_keys = self._column("node_keys")
         self.node_names = self._strings("node_names")
-        self.node_types = self._strings("node_types")
         self.node_vectors = self._column("node_vectors")
         self.node_rarity = self._column("node_rarity")  # IDF, scaled to [0, 1]
         self.node_titled = self._column("node_titled")
@@ -51,8 +58,12 @@ class Snapshot:
         self.edge_chunks = self._column("edge_chunks")
         self.edge_heads = self._column("edge_heads")
         self.edge_texts = self._strings("edge_texts")
-        self.aliases = self._keys("alias_keys")  # of short forms
-        self.alias_nodes = self._column("alias_nodes")  # the name that each stands for
+        self.spellings = self._strings("spellings")  # each way in which a chunk states a name: see graph/spellings.py
+        self.spelling_nodes = self._column("spelling_nodes")
+        self.spelling_titled = self._column("spelling_titled")
+        self.node_spellings = self._lists("node_spellings")
+        self.chunk_spellings = self._lists("chunk_spellings")
+        self.long_forms = self._lookup("long_forms")  # from the key of an acronym or of initials to nodes
         self.trigrams = self._keys("trigram_keys")
         self.trigram_nodes = self._lists("trigram_nodes")
 
@@ -62,28 +73,33 @@ class Snapshot:
             parts = [Segment(root / SNAPSHOTS / name)["vectors"] for name in manifest.gine.vectors]
             self.gine_vectors = _joined(parts) if parts else None
 
-        self.neighbours = Neighbours(self.segments[0]["neighbours"]) if "neighbours" in self.segments[0] else None
         self.scorers = Segment(root / SNAPSHOTS / manifest.scorers) if manifest.scorers else None
         self.live: Array | None = None
         if len(dead := self.segments[-1]["tombstones"]):
             self.live = np.ones(len(self.lengths), bool)
             self.live[dead] = False
-        self._whole = View(self, self.live)
-        self._view = lru_cache(maxsize=32)(self._filtered)
+        # Nothing in here points back at the snapshot, so its files close as soon as its last reader lets go.
+        self._whole = Visible(self.live)
+        self._filtered = lru_cache(maxsize=32)(partial(_filtered, self.segments, self.live))
+
+    @cached_property
+    def codes(self) -> Codes | None:
+        """Of the base's vectors, if it is large."""
+        base = self.segments[0]
+        return Codes(base["codes"], base["vectors"]) if "codes" in base and can_read_codes() else None
 
     @cached_property
     def gine(self) -> Any:
         """The trained model, as an ONNX Runtime session."""
         return start_session(self._network.tobytes())
 
-    def view(self, *filters: dict[str, Any] | None) -> "View":
-        """The chunks that pass every filter."""
-        given = [where for where in filters if where]
-        return self._view(json.dumps(given, sort_keys=True, default=_listed)) if given else self._whole
+    def view(self, where: dict[str, Any] | None = None, scope: dict[str, Any] | None = None) -> View:
+        """The chunks that pass the caller's own filter, among those that `scope` lets the caller see at all."""
+        return View(self, self._visible(where, scope), self._visible(scope))
 
-    def _filtered(self, filters: str) -> "View":
-        masks = [matching_chunks(self.segments, where, len(self.lengths)) for where in json.loads(filters)]
-        return View(self, np.logical_and.reduce(masks if self.live is None else [*masks, self.live]))
+    def _visible(self, *filters: dict[str, Any] | None) -> Visible:
+        given = [where for where in filters if where]
+        return self._filtered(json.dumps(given, sort_keys=True, default=_plain)) if given else self._whole
 
     def _column(self, name: str) -> Column:
         return _joined([segment[name] for segment in self.segments])
@@ -99,56 +115,32 @@ class Snapshot:
     def _keys(self, name: str) -> Keys:
         return Keys(tuple(segment[name] for segment in self.segments))
 
+    def _lookup(self, name: str) -> Lookup:
+        return Lookup(tuple((segment[f"{name}_keys"], segment[f"{name}_values"]) for segment in self.segments))
 
-class View:
-    """The chunks that one question may see. Every way to reach a chunk goes through here."""
 
-    def __init__(self, snapshot: Snapshot, allowed: Array | None) -> None:
-        self.snapshot = snapshot
-        self.allowed = allowed
-        self.size = len(snapshot.lengths) if allowed is None else int(np.count_nonzero(allowed))
-        self.is_empty = not self.size
+def load_snapshot(root: Path, manifest: Manifest) -> Snapshot | None:
+    """An index with no chunks has none."""
+    try:
+        return Snapshot(root, manifest) if manifest.segments else None
+    except (OSError, KeyError, ValueError) as error:
+        raise StoreError(f"Cannot load the snapshot in {root} ({error}). Restore it, or run `ngm compact`.") from None
 
-    @cached_property
-    def chunks(self) -> Array:
-        return np.arange(self.size) if self.allowed is None else self.allowed.nonzero()[0]
 
-    @cached_property
-    def openings(self) -> Array:
-        """The first visible chunk of each document."""
-        return self.chunks[run_starts(self.snapshot.doc_keys[self.chunks])]
-
-    def document(self, key: int) -> Array:
-        """A document's chunks, in order."""
-        found, first = [], 0
-        for keys in (segment["doc_keys"] for segment in self.snapshot.segments):
-            found.append(first + np.arange(keys.searchsorted(key), keys.searchsorted(key, "right")))
-            first += len(keys)
-        chunks = np.concatenate(found)
-        return chunks if self.allowed is None else chunks[self.allowed[chunks]]
-
-    def postings(self, lists: Lists, rows: Array, limit: int | Array) -> tuple[Array, ...]:
-        """`lists.gather` for lists whose first column is a chunk. The filter applies before the limit."""
-        if self.allowed is None:
-            return lists.gather(rows, limit)
-        limits, lengths = np.broadcast_to(limit, len(rows)), lists.lengths(rows)
-        depth = limits * (2 * len(self.allowed) // max(self.size, 1)) + 16
-        while True:
-            columns = lists.gather(rows, depth)
-            kept = self.allowed[columns[1]].nonzero()[0]
-            owner = columns[0][kept]
-            short = (np.bincount(owner, minlength=len(rows)) < limits) & (depth < lengths)
-            if not short.any():
-                break
-            depth = np.where(short, lengths, depth)
-        in_delta = columns[1][kept] >= len(self.snapshot.segments[0]["lengths"])  # each segment has the whole limit
-        kept = kept[rank_within(2 * owner + in_delta) < limits[owner]]
-        return tuple(column[kept] for column in columns)
+def _filtered(segments: list[Segment], live: Array | None, filters: str) -> Visible:
+    size = sum(len(segment["lengths"]) for segment in segments)
+    masks = [matching_chunks(segments, where, size) for where in json.loads(filters)]
+    return Visible(np.logical_and.reduce(masks if live is None else [*masks, live]))
 
 
 def _joined(parts: list[Array]) -> Column:
     return Appended(*parts) if parts[1:] else parts[0]
 
 
-def _listed(value: object) -> object:
-    return sorted(value, key=str) if isinstance(value, set | frozenset) else str(value)
+def _plain(value: object) -> object:
+    """A filter's value as JSON can hold it."""
+    if isinstance(value, set | frozenset):
+        return sorted(value, key=str)
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    return value.isoformat() if isinstance(value, date) else str(value)

@@ -2,6 +2,8 @@
 
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
@@ -15,7 +17,9 @@ import pyarrow as pa
 from lance.fragment import FragmentMetadata, write_fragments
 
 from ..arrays import Array
-from ..locations import is_remote, remove_tree, write_whole
+from ..errors import StoreError
+from ..locations import is_remote, write_whole
+from .lock import WriteLock
 
 RETRY = -1  # the digest of a chunk that the next run should make again
 _SMALL_FRAGMENT = 256  # rows
@@ -27,11 +31,13 @@ _RELATION = pa.struct({"head": pa.string(), "tail": pa.string(), "text": pa.stri
 CHUNKS = pa.schema(
     {
         "doc_id": _TEXT,
-        "doc_key": pa.int64(),  # hash of doc_id
+        "namespace": _TEXT,  # which, before doc_id, makes the full id
+        "doc_key": pa.int64(),  # hash of the full id
+        "id_key": pa.int64(),  # hash of doc_id
         "digest": pa.int64(),  # of the document, and of the settings that chunked and extracted it
-        "origin": pa.int64(),  # hash of the source, for a record that has no id of its own; else 0
+        "content": pa.int64(),  # hash of what the document says, wherever it came from
         "ordinal": pa.int32(),
-        "title": _TEXT,
+        "title": _TEXT,  # this and the metadata are empty in all but a document's first chunk
         "source": _TEXT,
         "metadata": _TEXT,
         "page": pa.int32(),
@@ -76,21 +82,21 @@ class ChunkTable:
 
     @cached_property
     def dataset(self) -> lance.LanceDataset:
-        return lance.dataset(str(self.path), version=self.version, **self._options)
+        with self._reading():
+            return lance.dataset(str(self.path), version=self.version, **self._options)
 
-    def integers(self, *columns: str) -> list[Array]:
+    def columns(self, *names: str) -> pa.Table:
         """Whole columns, in row order."""
-        table = self.dataset.to_table(columns=list(columns))
-        return [table[column].to_numpy() for column in columns]
+        with self._reading():
+            return self.dataset.to_table(columns=list(names))
 
-    def sources(self) -> tuple[Array, Array, list[str]]:
-        """Each chunk's document key and source number, and the sources."""
-        table = self.dataset.to_table(columns=["doc_key", "source"])
-        encoded = table["source"].combine_chunks().dictionary_encode()
-        return table["doc_key"].to_numpy(), encoded.indices.to_numpy(), encoded.dictionary.to_pylist()
+    def integers(self, *names: str) -> list[Array]:
+        table = self.columns(*names)
+        return [table[name].to_numpy() for name in names]
 
     def take(self, rows: Array, columns: list[str] | None = None) -> pa.Table:
-        return self.dataset.take(pa.array(rows), columns)
+        with self._reading():
+            return self.dataset.take(pa.array(rows), columns)
 
     def write(self, chunks: pa.Table) -> list[str]:
         """Write a fragment, and leave a marker so that a rerun finds it even if this run is killed."""
@@ -99,34 +105,62 @@ class ChunkTable:
         return fragments
 
     def with_unfinished_work(self) -> "ChunkTable":
-        """A version that also holds the fragments of runs that were never published."""
-        fragments = [each for marker in self._markers.glob("*.json") for each in json.loads(marker.read_text())]
+        """A version that also holds the fragments of runs that were never published. A writer that had lost its lease
+        may have marked one that is cleaned up by now."""
+        marked = [each for marker in self._markers.glob("[!.]*.json") for each in json.loads(marker.read_text())]
+        there = {path.name for path in self.path.glob("data/*")} if marked else set()
+        fragments = [each for each in marked if all(file["path"] in there for file in json.loads(each)["files"])]
         return self.commit(fragments, np.empty(0, np.int64)) if fragments else self
 
     def commit(self, fragments: list[str], dropped: Array) -> "ChunkTable":
         """A new version: this one, without the documents whose keys are `dropped`, with the fragments."""
-        if self.dataset.latest_version != self.version:
-            self._fresh().restore()
-        dataset = lance.dataset(str(self.path), **self._options)
+        dataset = self._fresh()
+        if dataset.latest_version != self.version:
+            dataset.restore()
+        expected = dataset.version + bool(len(dropped)) + bool(fragments)
         if len(dropped):
             dataset.delete(f"doc_key IN ({','.join(map(str, dropped.astype(np.int64).tolist()))})")
         if fragments:
             append = lance.LanceOperation.Append([FragmentMetadata.from_json(each) for each in fragments])
             dataset = lance.LanceDataset.commit(str(self.path), append, read_version=dataset.version, **self._options)
+        if dataset.version != expected:  # Lance has merged in another writer's commit
+            raise self._disturbed()
         return ChunkTable(self.path, dataset.version)
 
     def compact(self) -> "ChunkTable":
         """A new version without deleted rows or tiny files. Call it on the latest."""
         dataset = self._fresh()
-        dataset.optimize.compact_files(target_rows_per_fragment=_SMALL_FRAGMENT, materialize_deletions_threshold=0.0)
-        return ChunkTable(self.path, dataset.latest_version)
+        done = dataset.optimize.compact_files(
+            target_rows_per_fragment=_SMALL_FRAGMENT, materialize_deletions_threshold=0.0
+        )
+        if not done.fragments_removed:
+            return self
+        compacted = ChunkTable(self.path, dataset.version)
+        before, after = (np.sort(each.integers("digest")[0]) for each in (self, compacted))
+        if not np.array_equal(before, after):
+            raise self._disturbed()
+        return compacted
 
-    def drop_history(self) -> None:
-        """Once this version is published. Searches never read the table, so no reader needs an older one."""
-        for other in self.path.parent.glob("*"):  # the markers, and the tables of earlier embedders
-            if other.name != self.path.name:
-                remove_tree(other)
+    def drop_history(self, lock: WriteLock) -> None:
+        """Once this version is published. Searches never read the table, so no reader needs an older one. Lance
+        leaves whatever is newer than this version, so a later writer's work is safe."""
+        lock.remove(other for other in self.path.parent.glob("*") if other.name != self.path.name)  # and the markers
+        lock.check()
         self.dataset.cleanup_old_versions(older_than=timedelta(0), delete_unverified=True)
+
+    def _disturbed(self) -> StoreError:
+        return StoreError(f"Another writer has changed {self.path}, so this change was not published. Run it again.")
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, ValueError, RuntimeError) as error:
+            cause = str(error).partition(", /")[0]  # Lance adds a place in its own source
+            raise StoreError(
+                f"Cannot read the table {self.path} ({cause}). If it is damaged, restore the index's folder from a "
+                "copy, or index the sources into a new one. Searches do not read the table."
+            ) from error
 
     def _fresh(self) -> lance.LanceDataset:
         """One that may be changed in place."""

@@ -55,7 +55,7 @@ async def model(name: str, caller: Calling) -> dict[str, Any]:
 
 @router.post("/chat/completions", responses={200: {"content": {"text/event-stream": {}}}})
 async def complete(body: Chat, caller: Calling) -> Response:
-    """Answers the last user message, with the earlier ones as history. The reply also has `citations`."""
+    """Answers the last user message, with the earlier ones as history. The reply also has `citations` and `notes`."""
     turns = [each for each in body.messages if each.role in ("user", "assistant")]
     if not turns or turns[-1].role != "user":
         raise InputError("The last message must be the user's question.")
@@ -64,8 +64,12 @@ async def complete(body: Chat, caller: Calling) -> Response:
     head = {"id": f"chatcmpl-{uuid4().hex}", "created": int(time.time()), "model": body.model}
     if not body.stream:
         answer = await caller.ask(body.model, request)
-        choice = {"index": 0, "message": {"role": "assistant", "content": answer.text}, "finish_reason": "stop"}
-        rest = {"choices": [choice], "usage": _usage(answer), "citations": answer.citations}
+        choice = {
+            "index": 0,
+            "message": {"role": "assistant", "content": answer.text + _notes(answer)},
+            "finish_reason": "stop",
+        }
+        rest = {"choices": [choice], "usage": _usage(answer), "citations": answer.citations, "notes": answer.notes}
         return reply(head | {"object": "chat.completion"} | rest)
 
     def chunk(delta: dict[str, str], finish: str | None = None, **more: Any) -> bytes:
@@ -80,9 +84,15 @@ async def complete(body: Chat, caller: Calling) -> Response:
         usage = chunk({}, choices=[], usage=_usage(piece)) * bool(
             body.stream_options and body.stream_options.include_usage
         )
-        return chunk({}, "stop", citations=piece.citations) + usage + b"data: [DONE]\n\n"
+        notes = chunk({"content": _notes(piece)}) if piece.notes else b""
+        return notes + chunk({}, "stop", citations=piece.citations, notes=piece.notes) + usage + b"data: [DONE]\n\n"
 
     return event_stream(await caller.stream(body.model, request), encode)
+
+
+def _notes(answer: Answer) -> str:
+    """Chat clients show only the content."""
+    return "".join(f"\n\n{note}" for note in answer.notes)
 
 
 def _usage(answer: Answer) -> dict[str, int]:

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Response, UploadFile
 from pydantic import BaseModel, Field
 
-from ngm_core import BuildReport, Entity, StoredDocument, browse
+from ngm_core import BuildReport, Entity, FileReport, StoredDocument, browse
 from ngm_core.config import Section
 from ngm_core.records import DocumentEntry
 
@@ -34,6 +34,11 @@ class Status(BaseModel):
 
 class Documents(BaseModel):
     documents: list[DocumentEntry]
+
+
+class Conflict(BaseModel):
+    detail: str
+    files: list[FileReport]
 
 
 class Records(Section):
@@ -83,12 +88,15 @@ async def add_documents(body: Records, caller: Calling) -> Response:
     return reply(await caller.write(body.collection, changes.add_records, body.documents))
 
 
-@router.post("/files", response_model=BuildReport)
-async def add_files(files: list[UploadFile], caller: Calling, collection: str | None = None) -> Response:
-    """Add or replace files of any format that `ngm index` reads. A file's id is `upload:` and its name."""
+@router.post("/files", response_model=BuildReport, responses={409: {"model": Conflict}})
+async def add_files(
+    files: list[UploadFile], caller: Calling, collection: str | None = None, replace: bool = False
+) -> Response:
+    """Add files of any format that `ngm index` reads. A new file's id is `upload:` and its name. One whose name is
+    that of a different file goes in only with `replace`, and takes that file's place."""
     caller.check_writes()
     uploads = [(file.filename or "", await file.read()) for file in files]
-    return reply(await caller.write(collection, changes.add_files, uploads))
+    return reply(await caller.write(collection, changes.add_files, uploads, replace))
 
 
 @router.delete("/documents", response_model=BuildReport)

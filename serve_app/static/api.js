@@ -15,8 +15,8 @@ export async function call(path, { method = "GET", query = {}, json, body, signa
   $("key-form").hidden = reply.status !== 401;
   if (reply.ok) return reply;
   if (reply.status === 401) $("key").focus();
-  const { detail } = await reply.json().catch(() => ({ detail: `The server answered ${reply.status}.` }));
-  throw new Error(reply.status === 401 ? "Enter a key for this server." : detail);
+  const { detail, files } = await reply.json().catch(() => ({ detail: `The server answered ${reply.status}.` }));
+  throw Object.assign(new Error(reply.status === 401 ? "Enter a key for this server." : detail), { files });
 }
 
 export const get = async (path, query) => (await call(path, { query })).json();

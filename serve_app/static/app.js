@@ -28,9 +28,10 @@ async function answerWith(preset, query, history, signal) {
     for await (const [name, value] of events(await call("ask", { method: "POST", json, signal }))) {
       if (name === "error") throw new Error(value.detail);
       if (name === "text") text.append(value);
-      if (name === "passages" && value.passages.length) {
+      if (name === "passages") {
         const notes = [value.query !== query && `Searched for: ${value.query}`, ...value.notes].filter(Boolean);
         card.append(...notes.map((note) => html("p", { class: "quiet" }, note)));
+        if (!value.passages.length) continue;
         if (value.matches.length) column.append(html("h3", {}, "Evidence"), evidenceGraph(value));
         column.append(html("h3", {}, "Passages"), html("ol", { class: "list passages" }, value.passages.map(passageCard)));
       }

@@ -65,18 +65,37 @@ export async function listDocuments(offset = 0) {
   $("more").hidden = $("documents").children.length >= status.documents;
 }
 
-export async function upload() {
+// The outcome of each file. A 409, where none went in, has them too.
+async function send(files, replace) {
   const body = new FormData();
-  for (const file of $("files").files) body.append("files", file);
-  $("upload-status").textContent = "Indexing…";
-  let summary = "";
+  for (const file of files) body.append("files", file);
   try {
-    const report = await (await call("files", { method: "POST", body })).json();
-    summary = `${report.added} added, ${report.replaced} replaced, ${report.unchanged} unchanged.`;
+    return (await (await call("files", { method: "POST", query: { replace }, body })).json()).files;
+  } catch (error) {
+    if (!error.files) throw error;
+    return error.files;
+  }
+}
+
+export async function upload() {
+  const files = Array.from($("files").files);
+  let outcomes = [];
+  $("upload-status").textContent = "Indexing…";
+  try {
+    outcomes = await send(files, false);
+    const taken = outcomes.filter((each) => each.outcome === "conflict");
+    if (taken.length && confirm(`${taken.map((each) => each.detail).join("\n")}\n\nReplace?`)) {
+      const again = files.filter((file) => taken.some((each) => each.detail.startsWith(`${file.name}: `)));
+      outcomes = [...outcomes.filter((each) => !taken.includes(each)), ...(await send(again, true))];
+    }
     $("upload-form").reset();
     await listDocuments();
-    if (Object.keys(report.failed).length) throw new Error(Object.values(report.failed).join("\n"));
+    const refused = outcomes.filter((each) => ["conflict", "failed"].includes(each.outcome));
+    if (refused.length) throw new Error(refused.map((each) => each.detail).join("\n"));
   } finally {
-    $("upload-status").textContent = summary;
+    const count = (outcome) => outcomes.filter((each) => each.outcome === outcome).length;
+    const summary = ["added", "replaced", "unchanged"].map((outcome) => `${count(outcome)} ${outcome}`).join(", ");
+    const lines = outcomes.map((each) => html("div", { class: "quiet" }, `${each.source}: ${each.outcome}`));
+    $("upload-status").replaceChildren(...(outcomes.length ? [`Files: ${summary}.`, ...lines] : []));
   }
 }

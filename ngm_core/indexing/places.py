@@ -1,0 +1,179 @@
+"""What an index remembers of its sources: the columns that they were read with, and where they have moved.
+
+A file is known by its path. So that a moved one leaves no twin behind, a move is recognised by:
+- a link that was given before, and now leads elsewhere;
+- a folder that is gone, while a new one has its marks (see KnownSource) and some of its files;
+- files that are gone, while new ones say the same. If that is most of a folder, the folder has moved.
+A disk that is not mounted is gone too, so being gone is never enough.
+"""
+
+import glob
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from functools import cache, partial
+from itertools import takewhile
+from pathlib import Path
+from typing import Any
+
+from rapidfuzz.distance import Postfix
+
+from ..config import DocumentSettings
+from ..documents.readers import RECORD_READERS
+from ..documents.sources import Listing, covers, format_of, is_inside
+from ..locations import is_remote, location
+from ..store.manifest import KnownSource, Manifest
+from ..words import valid_text
+from .catalogue import Catalogue
+from .intake import Intake
+
+_COLUMNS = {"text_column", "title_column", "id_column", "vector_column"}
+
+
+class Places:
+    def __init__(self, root: Path, manifest: Manifest, stored: Catalogue, settings: DocumentSettings) -> None:
+        """What no stored document came from is forgotten."""
+        self._root, self._stored, self._settings = root, stored, settings
+        self._named = settings.model_dump(include=_COLUMNS, exclude_none=True)
+        self.sources = {name: known for name, known in manifest.sources.items() if self._holds(_base(known.path))}
+        self.moved = {old: new for old, new in manifest.moved.items() if self._holds(old)}
+        self._suspected: dict[str, str] = {}  # moves that only the marks speak for
+        self._moved_files: dict[str, str] = {}
+        self._is_gone = cache(_is_gone)
+        self._with_columns = [known for known in self.sources.values() if known.columns]
+
+    def meet(self, listings: list[Listing]) -> None:
+        """Before the sources are read."""
+        for listing in listings:
+            path, before = str(listing.path), self.sources.get(listing.name)
+            now = KnownSource(path=path, **self._marks(_base(path)))
+            if before and before.path != path:
+                self._record_move(_base(before.path), _base(path))
+            elif not before and (before := self._with_the_marks_of(now, listing)):
+                self._suspected[_base(before.path)] = _base(path)
+            columns = (before.columns if before else {}) | self._named
+            is_plain_file = listing.name == path and listing.path in listing.files and not columns
+            if self._named:
+                self.sources.pop(listing.name, None)  # so that it comes last
+            if not is_plain_file and valid_text(listing.name + path) == listing.name + path:
+                self.sources[listing.name] = now.model_copy(update={"columns": columns})
+        # A place that is a source in its own right has not moved, whatever once led to it.
+        given = [known.path for known in self.sources.values()] + [str(each.path) for each in listings]
+        self.moved = {
+            old: new
+            for old, new in self.moved.items()
+            if not any(covers(path, old) or is_inside(path, old) for path in given) or self._is_gone(old)
+        }
+        self._with_columns = [known for known in self.sources.values() if known.columns]
+
+    def settings_of(self, source: str) -> DocumentSettings:
+        """The columns named now, over those that the file was last read with. An empty name means the usual one."""
+        columns: dict[str, str] = {}
+        if self._with_columns and format_of(Path(source)) in RECORD_READERS:
+            for known in self._with_columns:
+                columns |= known.columns if covers(known.path, source) else {}
+        columns |= self._named
+        return (
+            self._settings.model_copy(update={key: name or None for key, name in columns.items()})
+            if columns
+            else self._settings
+        )
+
+    def find_moves(self, intake: Intake, prune: bool) -> None:
+        """Once the sources are read. With `prune` the user has asked to drop what is gone, so the marks suffice."""
+        self._moved_files = dict(self._same_files(intake))
+        votes = Counter(folders for pair in self._moved_files.items() for folders in self._folders_of(*pair))
+        for (old, new), same in votes.items():
+            if 2 * same > len(self._stored.inside(old)):
+                self._record_move(old, new)
+        for old, new in self._suspected.items():
+            if prune or votes[old, new]:
+                self._record_move(old, new)
+        self.sources = {name: known for name, known in self.sources.items() if not self._has_moved(_base(known.path))}
+
+    def present_paths(self) -> dict[str, str]:
+        """For each stored source that has moved, where it would be now."""
+        paths = {}
+        for old in sorted(self.moved):  # an inner folder comes later, and so wins
+            for source in [*self._stored.inside(old), *filter(self._stored.has, [old])]:
+                paths[source] = self.moved[old] + source[len(old) :]
+        return paths | self._moved_files
+
+    def _has_moved(self, folder: str) -> bool:
+        return any(folder == old or is_inside(folder, old) for old in self.moved) and self._is_gone(folder)
+
+    def _record_move(self, old: str, new: str) -> None:
+        for earlier, then in self.moved.items():
+            if then == old or is_inside(then, old):
+                self.moved[earlier] = new + then[len(old) :]
+        self.moved[old] = new
+        self.moved = {old: new for old, new in self.moved.items() if old != new}
+
+    def _holds(self, path: str) -> bool:
+        return self._stored.has(path) or bool(self._stored.inside(path))
+
+    def _marks(self, path: str) -> dict[str, Any]:
+        if is_remote(path) or not Path(path).exists():
+            return {}
+        from_index = "" if is_remote(self._root) else valid_text(os.path.relpath(path, self._root))
+        return {"inode": Path(path).stat().st_ino, "from_index": from_index}
+
+    def _with_the_marks_of(self, now: KnownSource, listing: Listing) -> KnownSource | None:
+        """The known source that a new one seems to be, after a move."""
+        new = _base(now.path)
+        if self._holds(new):
+            return None
+        for known in self.sources.values():
+            old = _base(known.path)
+            is_marked = (now.inode and now.inode == known.inode) or (
+                now.from_index and now.from_index == known.from_index
+            )
+            if (
+                is_marked
+                and self._is_gone(old)
+                and any(self._stored.has(old + str(path)[len(new) :]) for path in listing.files)
+            ):
+                return known
+        return None
+
+    def _same_files(self, intake: Intake) -> Iterator[tuple[str, str]]:
+        """Stored files that are gone, each with a new one that says the same."""
+        read, stored = intake.documents, self._stored
+        new = {source for source in intake.whole if not stored.has(source)} if stored.sources else set()
+        if not new:
+            return
+        arrivals: dict[int, list[str]] = defaultdict(list)
+        for source, content in read.content_by_source(read.from_sources(new) & (intake.sizes > 0)).items():
+            arrivals[content].append(source)
+        for old, content in stored.content_by_source(stored.everything).items():
+            copies = [each for each in arrivals.get(content, []) if is_remote(each) == is_remote(old)]
+            if (
+                copies
+                and (Path(old).is_absolute() or is_remote(old))
+                and old not in intake.whole
+                and self._is_gone(old)
+            ):
+                yield old, max(copies, key=partial(Postfix.similarity, old))
+
+    def _folders_of(self, old: str, new: str) -> Iterator[tuple[str, str]]:
+        """The pairs of folders whose move would explain a file's: below them, both paths are the same."""
+        while True:
+            (old, _, old_name), (new, _, new_name) = old.rpartition("/"), new.rpartition("/")
+            if old_name != new_name or min(old.count("/"), new.count("/")) <= is_remote(old) or not self._is_gone(old):
+                return
+            yield old, new
+
+
+def _base(path: str) -> str:
+    """A glob's folder, or the path itself."""
+    if not glob.has_magic(path) or (not is_remote(path) and Path(path).exists()):
+        return path
+    return "/".join(takewhile(lambda part: not glob.has_magic(part), path.split("/")))
+
+
+def _is_gone(path: str) -> bool:
+    """What may not be looked at is not known to be gone."""
+    try:
+        return not location(path).exists()
+    except OSError:
+        return False

@@ -1,0 +1,146 @@
+"""Files that come as bytes, with a name that is only a label.
+
+An upload is a new edition of the file of that name that its sender can see, wherever that one came from. It takes the
+other's place only if the sender asks for that, or if it is plainly the sender's own table again.
+"""
+
+import json
+import re
+import unicodedata
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from ..arrays import Array
+from ..documents.document import Document, content_key
+from ..documents.readers import FORMATS, read_part
+from ..documents.sources import Part, format_of
+from ..errors import ConflictError, ForbiddenError, InputError
+from ..records import FileReport
+from ..words import valid_text
+from .catalogue import Catalogue
+from .intake import ReadFile, repeated_id
+from .places import Places
+from .scope import Scope
+
+_UPLOAD = re.compile(r"upload:(?P<owner>[0-9a-f]{16}/)?(?P<name>.*)", re.DOTALL)
+_NAMED_IN_A_MESSAGE = 5
+
+
+class _TakenError(InputError):
+    """The name of one upload is another file's."""
+
+
+class Uploads:
+    def __init__(self, stored: Catalogue, scope: Scope, places: Places, may_replace: bool) -> None:
+        self._stored, self._scope, self._places, self._may_replace = stored, scope, places, may_replace
+        self._seen = scope.sees(stored.keys)
+        self._contents = stored.content_by_source(self._seen)
+        self._by_file_name: dict[str, list[str]] = {}
+        for source in self._contents:
+            self._by_file_name.setdefault(_file_name(source), []).append(source)
+        self._taken: dict[str, int] = {}  # the sources and contents of this batch
+
+    def read(self, files: list[tuple[str, bytes]]) -> tuple[list[ReadFile], list[FileReport]]:
+        """Those that go in, and the outcomes of the others. If none goes in, it raises."""
+        accepted, others, errors = [], [], list[InputError | ForbiddenError]()
+        for name, data in files:
+            label = valid_text(f"upload:{self._scope.owner}{name}")
+            try:
+                if file := self._read(valid_text(name), label, data):
+                    accepted.append(file)
+                else:
+                    others.append(FileReport(label, "skipped", "sent twice"))
+            except (InputError, ForbiddenError) as error:
+                others.append(FileReport(label, "conflict" if isinstance(error, _TakenError) else "failed", str(error)))
+                errors.append(error)
+        if accepted:
+            return accepted, others
+        if any(isinstance(error, _TakenError) for error in errors):
+            raise ConflictError(others)
+        is_forbidden = any(isinstance(error, ForbiddenError) for error in errors)
+        raise (ForbiddenError if is_forbidden else InputError)("\n".join(map(str, errors)) or "Send a file.")
+
+    def _read(self, name: str, label: str, data: bytes) -> ReadFile | None:
+        """None for an exact repeat of an earlier one of the batch."""
+        namesakes = [label] if label in self._contents else self._namesakes(name)
+        if namesakes[1:]:
+            raise _TakenError(
+                f"{name}: {len(namesakes)} files have this name, such as {', '.join(namesakes[:_NAMED_IN_A_MESSAGE])}. "
+                "To replace one, send it under that whole name. To add another, rename it."
+            )
+        source = namesakes[0] if namesakes else label
+        old = self._stored.keys[self._stored.from_sources(namesakes) & self._seen] if namesakes else np.empty(0, int)
+        documents = self._labelled(self._documents(name, source, data), source, old)
+        content = int(_content_keys(documents).sum())  # as `Catalogue.content_by_source` has it
+        if source in self._taken:
+            if content == self._taken[source]:
+                return None
+            raise _TakenError(f"{name}: two different files of this name were sent, and this is the second. Rename it.")
+        differs = bool(namesakes) and content != self._contents[source]
+        if differs and not self._may_replace and not (source == label and self._shares_most_rows(documents, old)):
+            raise _TakenError(f"{name}: {source} is there already, and differs. Ask to replace it, or rename this one.")
+        if not documents:
+            raise InputError(f"{name}: has no text, so nothing was changed. To remove a file, delete it.")
+        self._scope.check_changes(old)
+        self._taken[source] = content
+        return ReadFile(source, documents)
+
+    def _shares_most_rows(self, documents: list[Document], old: Array) -> bool:
+        """Whether at least half of each edition's rows stand in the other word for word."""
+        shared = np.intersect1d(_content_keys(documents), self._stored.contents[self._stored.positions(old)])
+        return 2 * len(shared) >= max(len(documents), len(old))
+
+    def _namesakes(self, name: str) -> list[str]:
+        """Uploads of the same name, and files whose paths end with it."""
+        name, found = _composed(name), []
+        for source in self._by_file_name.get(_file_name(name), []):
+            whole = _composed(source)
+            upload = _UPLOAD.fullmatch(whole)
+            if whole == name:
+                return [source]
+            if upload["name"] == name if upload else whole.endswith(f"/{name}"):
+                found.append(source)
+        return found
+
+    def _documents(self, name: str, source: str, data: bytes) -> list[Document]:
+        """Those with text, each once."""
+        kind = format_of(Path(name))
+        if kind not in FORMATS:
+            raise InputError(f"{source}: unknown format. Send one of {' '.join(sorted(FORMATS))}.")
+        with TemporaryDirectory() as folder:
+            path = Path(folder, f"file{kind}" + ".gz" * name.lower().endswith(".gz"))
+            path.write_bytes(data)
+            part, first = Part(path, 0, len(data), source), dict[str, tuple[int, Document]]()
+            for line, document in read_part(part, self._places.settings_of(source)):
+                earlier_line, earlier = first.setdefault(document.full_id, (line, document))
+                if earlier != document:
+                    raise InputError(repeated_id(document.id, part.place(earlier_line), part.place(line)))
+        return [document for _, document in first.values() if document.text.strip()]
+
+    def _labelled(self, documents: list[Document], source: str, old: Array) -> list[Document]:
+        """A new edition of another key's upload stays that key's: it keeps the metadata that all the old rows had."""
+        upload, view = _UPLOAD.fullmatch(source), self._scope.view
+        if view and len(old) and upload and upload["owner"] not in (None, self._scope.owner):
+            first, *rest = (json.loads(each.metadata) for each in view.stored(view.openings_of(old)))
+            labels = {field: value for field, value in first.items() if all(each.get(field) == value for each in rest)}
+            documents = [
+                replace(each, metadata=json.dumps(labels | json.loads(each.metadata), sort_keys=True))
+                for each in documents
+            ]
+        return list(map(self._scope.labelled, documents))
+
+
+def _content_keys(documents: list[Document]) -> Array:
+    return np.array([content_key(each.text, each.title, each.metadata) for each in documents], np.int64)
+
+
+def _file_name(source: str) -> str:
+    return _composed(source.removeprefix("upload:").rpartition("/")[2])
+
+
+def _composed(name: str) -> str:
+    """macOS writes an accent as a character of its own."""
+    return unicodedata.normalize("NFC", name)
