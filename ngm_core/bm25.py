@@ -12,6 +12,11 @@ def idf(chunks_with_term: Array, chunks: int) -> Array:
     return np.maximum(np.log((chunks - chunks_with_term + 0.5) / (chunks_with_term + 0.5)), MIN_IDF).astype(np.float32)
 
 
+def highest_idf(chunks: int) -> float:
+    """Somewhat above that of any term."""
+    return float(np.log(chunks + 100))
+
+
 def saturate(counts: Array, lengths: Array, mean_length: float) -> Array:
     """A term's weight in a text, before the IDF."""
     counts = counts.astype(np.float32)

@@ -3,7 +3,7 @@ import time
 
 import lancedb
 import pytest
-from conftest import TWO_HOPS, ids, ngm, write_jsonl
+from conftest import TWO_HOPS, ids, ngm, write, write_jsonl
 
 from ngm_core import Index, NgmError, load_settings
 
@@ -112,6 +112,28 @@ def test_cached_replies_are_keyed_on_the_request_and_go_with_their_text(tmp_path
     assert len(list(index.path.glob("llm-replies/*/*"))) == 1
     with pytest.raises(NgmError, match="no capable LLM"):
         Index.open(index.path).add(RECORDS)
+
+
+def test_paid_replies_outlive_compacting_and_moving(tmp_path, llm):
+    llm.reply = lambda _: graph()
+    for record in MANY:
+        write(tmp_path / "old" / f"{record['id']}.txt", record["text"])
+    index = with_llm(tmp_path / "a", llm, {"token_budget": 3000, "max_tokens": 100})
+    index.add(RECORDS)
+    with pytest.raises(NgmError, match="token budget"):
+        index.add(tmp_path / "old")
+    index.compact()
+    index.delete("town")
+    index.add(tmp_path / "old")
+    assert index.add((tmp_path / "old").rename(tmp_path / "new")).documents == 41
+    assert (len(llm.requests), len(list(index.path.glob("llm-replies/*/*")))) == (42, 41)
+
+
+def test_another_model_extracts_again(tmp_path, llm):
+    llm.reply = lambda _: graph()
+    with_llm(tmp_path / "a", llm).add(RECORDS)
+    assert with_llm(tmp_path / "a", llm, model="other").add(RECORDS).llm_calls == 2
+    assert Index.open(tmp_path / "a").add(RECORDS).unchanged == 2  # also where no LLM is set
 
 
 def test_extraction_on_ray_data(tmp_path, llm):

@@ -2,6 +2,7 @@
 
 import json
 import tarfile
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
 
@@ -53,3 +54,31 @@ def test_its_llm_replies_are_not_paid_for_again(released):
     index = Index.open(folder / "index.ngm", load_settings(llm={"base_url": expected["llm_url"], "model": "scripted"}))
     report = index.add({"id": "olm", "text": "kestrany stands on the olm.", "year": 1}, dry_run=True)
     assert (report.replaced, report.llm_calls) == (1, 0)
+
+
+def test_its_files_are_still_the_same_files(released):
+    """They were indexed at another path, so to the index they have moved."""
+    folder, expected = released
+    index = Index.open(folder / "index.ngm", load_settings(graph={"extractor": "rules"}))
+    report = index.add(folder / "files", prune=True)
+    assert (report.documents, report.embedded) == (expected["info"]["documents"] + 1, 1)  # m0 is back
+    assert changes.add_files(index, {"team": "red"}, [("plan.txt", b"The red team moves to Wexcombe.")]).unchanged == 1
+    corrected = changes.add_files(index, None, [("faq.csv", b"id,text\na,The canteen opens at noon.\n")])
+    assert (corrected.unchanged, corrected.deleted) == (1, 1)
+
+
+def test_its_faults_are_gone(released):
+    index = Index.open(released[0] / "index.ngm")
+    assert ids(index.search("pay", where={"source": {"prefix": "/srv/format-1/files/public/"}})) == []
+    assert ids(index.search("pay", where={"date": {"gte": 2020}})) == ["1"]
+    assert len(ids(index.search("C#", preset="bm25"))) == 1 and ids(index.search("C", preset="bm25")) == []
+
+
+def test_an_upgrade_that_is_cut_short_leaves_it_whole(released):
+    folder, expected = released
+    with pytest.raises(ZeroDivisionError):
+        Index(folder / "index.ngm", load_settings()).compact(progress=lambda step, *_: 1 / (step != "Storing vectors"))
+    assert json.loads((folder / "index.ngm/manifest.json").read_text())["format"] == expected["info"]["format"]
+    with ThreadPoolExecutor(2) as replicas:
+        opened = list(replicas.map(Index.open, [folder / "index.ngm"] * 2))
+    assert [each.info()["chunks"] for each in opened] == [expected["info"]["chunks"]] * 2

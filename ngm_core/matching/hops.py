@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .. import bm25
 from ..arrays import Array, best, distinct, find, over_max, rank_within, run_starts
 from ..config import MatchSettings
 from ..graph.roles import Role
@@ -52,7 +53,7 @@ class Hops:
         chunks = union(by_terms, by_vector[: max(_BY_VECTOR, at_least)], by_match, *by_clause)
         reading = Reading(view, question, chunks)
         top_bm25 = float(reading.bm25.sum(axis=1).max(initial=1e-6))
-        top_idf, documents = float(np.log(len(snapshot.lengths) + 100)), document_scores(snapshot, lexical)
+        top_idf, documents = bm25.highest_idf(len(snapshot.lengths)), document_scores(snapshot, lexical)
         cosines = snapshot.manifest.scale.to_question(cosines[:_COSINE_SCALE_RANK])
         self.context = Context(view, question, matches, top_bm25, top_idf, cosines, documents)
         relevance = Relevance(self.context, reading)

@@ -12,6 +12,7 @@ from ..store.view import View
 from .question import Question
 
 _POSTINGS = 6000  # read for one question, shared among its terms
+_POSTINGS_OF_A_TERM = 200  # at least
 _SCANNED = 8192  # a filter that leaves no more chunks is searched exactly
 
 
@@ -24,7 +25,7 @@ class Lexical:
 
     @classmethod
     def search(cls, view: View, question: Question) -> Self:
-        limit = max(_POSTINGS // max(len(question.terms), 1), 200)
+        limit = max(_POSTINGS // max(len(question.terms), 1), _POSTINGS_OF_A_TERM)
         term, chunk, weight = view.postings(view.snapshot.term_chunks, question.terms, limit)
         chunks, row = np.unique(chunk, return_inverse=True)
         weights = np.zeros((len(chunks), len(question.terms)), np.float32)

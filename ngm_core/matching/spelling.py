@@ -4,7 +4,7 @@
 slip for "Iran", nor "Henry VIII" for "Henry VII": a word, a numeral or an acronym in its own right means another thing.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import regex
@@ -22,6 +22,7 @@ from .nodes import match_nodes_alone
 from .question import Question
 
 _SHORTEST = 3  # letters
+_CHUNKS_READ = 20  # of those with a word's stem, to see whether one has the word
 _CANDIDATES, _READ = 100, 12  # nodes for each name
 _is_numeral = regex.compile(r"(?=[IVXL])(?:XC|XL|L?X{0,3})(?:IX|IV|V?I{0,3})").fullmatch
 
@@ -39,7 +40,7 @@ def find_slips(view: View, question: Question, embedder: Embedder, settings: Mat
     found: dict[str, str] = {}
     for number, token in typed:
         spellings = (each for at in order[matches.query[order] == number][:_READ] for each in tokens(matches.names[at]))
-        if meant := next((each for each in spellings if each.isalpha() and _one_slip_apart(each, token)), None):
+        if meant := next((each for each in spellings if _are_confusable(token, each)), None):
             found[token] = meant
     return [Lookalike(asked, meant, is_slip=True) for asked, meant in found.items()]
 
@@ -50,11 +51,10 @@ def find_lookalikes(view: View, question: Question, embedder: Embedder, chunks: 
     absent = [name for name in _names(question.text) if not _is_known(name, view)]
     if not absent:
         return []
-    texts = [tokens(f"{each['title']} {each['heading']} {each['text']}") for each in view.records(chunks)]
-    found = []
+    texts, found = _words_of(view, chunks), []
     for name in absent:
-        for asked, other, at in _differing(_content_words(tokens(name)), texts, k):
-            if _seems_a_slip(asked[at], view, embedder):
+        for asked, other, at in _differing(_content_words(name), texts, k):
+            if not _means_something(asked[at], embedder) and not _is_written_so(asked[at], view):
                 found.append(Lookalike(asked[at], other[at], is_slip=True))
             else:
                 found.append(Lookalike(name, name.replace(asked[at], other[at]), is_slip=False))
@@ -72,8 +72,8 @@ def _is_known(name: str, view: View) -> bool:
     return bool(view.graph.find(key)[0] >= 0 or (is_short_form(name) and view.graph.stands_for(key)[0] >= 0))
 
 
-def _content_words(words: list[str]) -> list[str]:
-    return [each for each in words if word(each).term or _is_numeral(each)]
+def _content_words(text: str) -> list[str]:
+    return [each for each in tokens(text) if word(each).term or each == "I"]
 
 
 def _differing(name: list[str], texts: list[list[str]], k: int) -> Iterator[tuple[list[str], list[str], int]]:
@@ -93,28 +93,37 @@ def _differing(name: list[str], texts: list[list[str]], k: int) -> Iterator[tupl
 def _runs_like(asked: list[str], texts: list[list[str]], free: int | None) -> Iterator[list[str]]:
     """Runs of content words with the same terms as `asked`, except at the position `free`."""
     fixed = [(at, word(each).term) for at, each in enumerate(asked) if at != free]
-    for words in map(_content_words, texts):
-        for start in range(len(words) - len(asked) + 1):
-            if all(word(words[start + at]).term == term for at, term in fixed):
-                yield words[start : start + len(asked)]
+    for words in texts:
+        starts: Sequence[int] = range(len(words) - len(asked) + 1)
+        for at, term in fixed:
+            starts = [start for start in starts if word(words[start + at]).term == term]
+        yield from (words[start : start + len(asked)] for start in starts)
 
 
 def _are_confusable(asked: str, other: str) -> bool:
+    """Two numerals, or two words with a letter dropped, added or wrong, or two letters swapped."""
     if _is_numeral(asked) and _is_numeral(other):
         return asked != other
-    is_long = min(len(asked), len(other)) >= _SHORTEST
-    return (
-        is_long and (asked + other).isalpha() and word(asked).term != word(other).term and _one_slip_apart(asked, other)
-    )
-
-
-def _one_slip_apart(one: str, other: str) -> bool:
-    """A letter dropped, added or wrong, or two swapped."""
-    return OSA.distance(fold(one), fold(other), score_cutoff=1) == 1
+    if min(len(asked), len(other)) < _SHORTEST or not (asked + other).isalpha() or word(asked).term == word(other).term:
+        return False
+    return OSA.distance(fold(asked), fold(other), score_cutoff=1) == 1
 
 
 def _seems_a_slip(token: str, view: View, embedder: Embedder) -> bool:
     term = word(token).term
-    if not term or not token.isalpha() or len(token) < _SHORTEST or token.isupper() or _is_numeral(token.upper()):
-        return False
-    return bool(view.find_terms(np.array([term]))[0] < 0) and not embedder.knows_word(token)
+    return bool(term and view.find_terms(np.array([term]))[0] < 0) and not _means_something(token, embedder)
+
+
+def _means_something(token: str, embedder: Embedder) -> bool:
+    return token.isupper() or bool(_is_numeral(token.upper())) or embedder.knows_word(token)
+
+
+def _is_written_so(token: str, view: View) -> bool:
+    """Whether the documents have this very word, and not only its stem."""
+    terms = view.find_terms(np.array([word(token).term]))
+    chunks = view.postings(view.snapshot.term_chunks, terms[terms >= 0], _CHUNKS_READ)[1]
+    return any(fold(token) == fold(each) for text in _words_of(view, chunks) for each in text)
+
+
+def _words_of(view: View, chunks: Array) -> list[list[str]]:
+    return [_content_words(f"{each['title']} {each['heading']} {each['text']}") for each in view.records(chunks)]
