@@ -14,9 +14,11 @@ from pathlib import Path
 import httpx
 import hypothesis
 import pytest
+import s3fs
 from starlette.testclient import TestClient
 
 from ngm_core import Index, browse, load_settings
+from ngm_core.locations import location
 from serve_app.access import Collection, Service
 from serve_app.http import make_app
 
@@ -116,6 +118,44 @@ def wait_until(condition, seconds=120):
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as free:
         return free.getsockname()[1]
+
+
+@pytest.fixture(scope="module")
+def s3(tmp_path_factory):
+    folder, port = tmp_path_factory.mktemp("s3"), free_port()
+    user = {"name": "test", "credentials": [{"accessKey": "test", "secretKey": "secret"}], "actions": ["Admin"]}
+    (folder / "users.json").write_text(json.dumps({"identities": [user]}))
+    ports = [f"-{part}.port{kind}={free_port()}" for part in ("master", "volume", "filer") for kind in ("", ".grpc")]
+    options = "-ip=127.0.0.1 -master.telemetry=false -master.volumeSizeLimitMB=256 -s3 -s3.config=users.json"
+    command = [
+        program("weed"),
+        "server",
+        "-dir=.",
+        *options.split(),
+        *ports,
+        "-s3.port.iceberg=0",
+        f"-s3.port={port}",
+        f"-s3.port.grpc={free_port()}",
+    ]
+    with (
+        subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL) as server,
+        pytest.MonkeyPatch.context() as patch,
+    ):
+        try:
+            for name, value in {
+                "AWS_ENDPOINT_URL": f"http://127.0.0.1:{port}",
+                "AWS_ACCESS_KEY_ID": "test",
+                "AWS_SECRET_ACCESS_KEY": "secret",
+                "AWS_REGION": "us-east-1",
+                "AWS_EC2_METADATA_DISABLED": "true",
+            }.items():
+                patch.setenv(name, value)
+            wait_until(lambda: socket.socket().connect_ex(("127.0.0.1", port)) == 0)
+            s3fs.S3FileSystem.clear_instance_cache()  # they hold the address of an earlier module's server
+            s3fs.S3FileSystem().mkdir("bucket")
+            yield location("s3://bucket")
+        finally:
+            server.kill()
 
 
 @contextmanager

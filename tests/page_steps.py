@@ -14,7 +14,7 @@ def use_the_page(chromium, address, folder):
         errors, requested = [], []
         page.on("pageerror", errors.append)
         page.on("request", lambda request: requested.append(request.url))
-        page.on("dialog", lambda dialog: dialog.accept())
+        page.on("dialog", lambda dialog: dialog.accept() if page.agrees else dialog.dismiss())
         page.goto(address)
         for step in (by_keyboard, compare_and_browse, on_a_phone_in_the_dark):
             step(page)
@@ -56,12 +56,19 @@ def on_a_phone_in_the_dark(page):
 
 
 def upload_markup_and_delete_it(page, folder):
-    (path := folder / "<i>club.txt").write_text(MARKUP, encoding="utf-8")
+    path = folder / "<i>club.txt"
     page.get_by_label("Collection").select_option("notes")
     page.get_by_role("link", name="Documents").click()
-    page.get_by_label("Files to upload").set_input_files(path)
-    page.get_by_role("button", name="Upload", exact=True).click()
-    expect(page.locator("#upload-status")).to_contain_text("1 added")
+    for text, agrees, outcome in (
+        ("A draft.", False, "added"),
+        (MARKUP, False, "conflict"),
+        (MARKUP, True, "replaced"),
+    ):
+        path.write_text(text, encoding="utf-8")
+        page.agrees = agrees
+        page.get_by_label("Files to upload").set_input_files(path)
+        page.get_by_role("button", name="Upload", exact=True).click()
+        expect(page.locator("#upload-status")).to_contain_text(f"<i>club.txt: {outcome}")
     page.get_by_role("link", name="Ask").click()
     page.get_by_label("Question", exact=True).fill("Where does the Zebra Club meet?")
     page.keyboard.press("Enter")

@@ -1,9 +1,8 @@
-"""A real S3 server, and a real Ray cluster of three nodes."""
+"""A real Ray cluster of three nodes, with a real S3 server."""
 
 import json
 import os
 import shutil
-import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -12,17 +11,13 @@ import httpx
 import jsonschema
 import pytest
 import ray.autoscaler
-import s3fs
 import yaml
-from conftest import NGM, SMALL_READER, TWO_HOPS, free_port, healthy, ids, ngm, program, towns, wait_until, write_jsonl
+from conftest import NGM, SMALL_READER, TWO_HOPS, free_port, healthy, ngm, towns, wait_until, write_jsonl
 from ngm_jobs.runtime import private_environment
 from ray.serve.schema import ServeDeploySchema
 from test_indexing import arrays
 
-from ngm_core import Index, NgmError, load_settings
-from ngm_core.locations import location
-from ngm_core.store import lock
-from ngm_core.store.manifest import publish_next, read_manifest
+from ngm_core import Index, load_settings
 from serve_app.application import Arguments
 
 CLUSTER = Path(__file__).parents[1] / "cluster"
@@ -41,88 +36,6 @@ def test_the_files_fit_rays_schemas_and_ours():
     assert job["rayClusterSpec"] == service["rayClusterConfig"]
     assert f"ray:{job['rayClusterSpec']['rayVersion']}-" in (CLUSTER / "Dockerfile").read_text()
     assert ngm(*job["entrypoint"].split()[1:], "--help").returncode == 0
-
-
-@pytest.fixture(scope="module")
-def s3(tmp_path_factory):
-    folder, port = tmp_path_factory.mktemp("s3"), free_port()
-    user = {"name": "test", "credentials": [{"accessKey": "test", "secretKey": "secret"}], "actions": ["Admin"]}
-    (folder / "users.json").write_text(json.dumps({"identities": [user]}))
-    ports = [f"-{part}.port{kind}={free_port()}" for part in ("master", "volume", "filer") for kind in ("", ".grpc")]
-    options = "-ip=127.0.0.1 -master.telemetry=false -master.volumeSizeLimitMB=256 -s3 -s3.config=users.json"
-    command = [
-        program("weed"),
-        "server",
-        "-dir=.",
-        *options.split(),
-        *ports,
-        "-s3.port.iceberg=0",
-        f"-s3.port={port}",
-        f"-s3.port.grpc={free_port()}",
-    ]
-    with (
-        subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL) as server,
-        pytest.MonkeyPatch.context() as patch,
-    ):
-        try:
-            for name, value in {
-                "AWS_ENDPOINT_URL": f"http://127.0.0.1:{port}",
-                "AWS_ACCESS_KEY_ID": "test",
-                "AWS_SECRET_ACCESS_KEY": "secret",
-                "AWS_REGION": "us-east-1",
-                "AWS_EC2_METADATA_DISABLED": "true",
-            }.items():
-                patch.setenv(name, value)
-            wait_until(lambda: socket.socket().connect_ex(("127.0.0.1", port)) == 0)
-            s3fs.S3FileSystem().mkdir("bucket")
-            yield location("s3://bucket")
-        finally:
-            server.kill()
-
-
-def test_sources_and_an_index_on_s3(s3, llm):
-    for name, text in {
-        "a.md": "# Olm\nThe Olm is a river.",
-        "deep/b.txt": "Kestrany is a town.",
-        ".x.txt": "No.",
-    }.items():
-        (s3 / "notes" / name).write_text(text)
-    llm.reply = lambda _: '{"entities": [], "relations": []}'
-    index = Index.create(
-        s3 / "small.ngm", load_settings(graph={"extractor": "llm"}, llm={"base_url": llm.url, "model": "m"})
-    )
-    assert index.add("s3://bucket/notes/*.md").llm_calls == 1
-    assert index.add("s3://bucket/notes").added == 1
-    reader = Index.open("s3://bucket/small.ngm")
-    assert ids(reader.search("Kestrany"))[0] == "s3://bucket/notes/deep/b.txt"
-    (s3 / "notes/deep/b.txt").unlink()
-    assert index.add("s3://bucket/notes", prune=True).deleted == 1
-    assert len(ids(index.search("Kestrany"))) == 1
-    wait_until(lambda: len(ids(reader.search("Kestrany"))) == 1)
-    index.compact()
-    assert not any(b"Kestrany" in path.read_bytes() for path in index.path.rglob("*") if path.is_file())
-    assert "Check the AWS_" in ngm("info", "--index", index.path, AWS_SECRET_ACCESS_KEY="wrong").stderr
-
-
-def test_one_writer_on_s3(s3, monkeypatch):
-    index = Index.create(s3 / "locked.ngm")
-    stale = read_manifest(index.path)
-    with index.writing(), pytest.raises(NgmError, match="Another process is writing"):
-        index.add({"text": "Second."})
-    (index.path / "write.lock").write_text("a killed writer's")
-    monkeypatch.setattr(lock, "LEASE_SECONDS", 2)
-    with pytest.raises(NgmError, match="after it was killed"):
-        index.add({"text": "Too soon."})
-    wait_until(lambda: _adds(index))
-    with pytest.raises(NgmError, match="Another writer has changed"), lock.write_lock(index.path) as held:
-        publish_next(held, stale)
-
-
-def _adds(index):
-    try:
-        return index.add({"text": "Later."})
-    except NgmError:
-        return None
 
 
 class TestOnThreeNodes:

@@ -1,5 +1,8 @@
 import json
+import os
 import random
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -59,3 +62,39 @@ class TestOnOneRay:
         (tmp_path / "bad.jsonl").write_text("\n[1]\n")
         with pytest.raises(NgmError, match=r"bad\.jsonl, line 2: a record must be an object"):
             empty.add(tmp_path / "bad.jsonl", engine=RayEngine())
+
+
+def test_a_ray_that_is_slow_to_start_gives_a_message(bridges, monkeypatch):
+    import ray
+
+    def time_out(*_, **__):
+        raise Exception("The current node timed out during startup.")
+
+    monkeypatch.setattr(ray, "init", time_out)
+    with pytest.raises(NgmError, match=r"Ray did not start: .* timed out"), ray_session():
+        pass
+
+
+AS_ON_A_MAC = """
+import resource, sys, ray
+from ngm_core import Index, load_settings
+from ngm_jobs import indexing, runtime, training
+
+resource.setrlimit(resource.RLIMIT_NOFILE, (256, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
+index = Index.create(sys.argv[1], load_settings(training={"pairs": 200, "steps": 5}))
+with runtime.ray_session():
+    assert ray.cluster_resources()["GPU"] == 1
+    pool, sizes = ray.data.ActorPoolStrategy, []
+    ray.data.ActorPoolStrategy = lambda **given: sizes.append(given["max_size"]) or pool(**given)
+    index.add(sys.argv[2], engine=indexing.RayEngine())
+    ray.data.ActorPoolStrategy = pool
+    print(min(sizes), training.train(index).workers)
+"""
+
+
+def test_a_gpu_that_torch_cannot_use_is_left_alone(tmp_path):
+    """Ray reports one on Apple Silicon. Every stage and the training must still use both cores."""
+    variables = os.environ | {"RAY_OVERRIDE_RESOURCES": '{"GPU": 1, "CPU": 2}', "CUDA_VISIBLE_DEVICES": "99"}
+    command = [sys.executable, "-c", AS_ON_A_MAC, tmp_path / "a.ngm", EXAMPLES]
+    done = subprocess.run(command, capture_output=True, text=True, env=variables, timeout=600)
+    assert done.stdout.splitlines()[-1:] == ["2 2"], done.stderr

@@ -11,9 +11,13 @@ import torch
 from conftest import NGM, ids, ngm, towns
 
 from ngm_core import Index, load_settings
+from ngm_core.gnn import training
 from ngm_core.gnn.gine import Gine, tensors
+from ngm_core.gnn.learning import Learner
 from ngm_core.gnn.pairs import anchors, held_out
 from ngm_core.gnn.subgraphs import around, of_questions
+from ngm_core.indexing.engine import LocalEngine
+from ngm_core.indexing.writing import writing
 from ngm_core.models.onnx_models import start_session
 from ngm_core.store.published import Published
 
@@ -32,9 +36,9 @@ def test_the_onnx_export_equals_the_torch_model(bridges):
 
 def test_training_never_sees_a_held_out_name(towns_index):
     snapshot = Published(towns_index.path).latest()[1]
-    training, validation = (anchors(snapshot, 500, each) for each in (False, True))
-    assert held_out(validation).all() and not held_out(training).any()
-    seen, hidden = (around(snapshot, nodes, held_out).nodes for nodes in (training, validation))
+    taught, validation = (anchors(snapshot, 500, each) for each in (False, True))
+    assert held_out(validation).all() and not held_out(taught).any()
+    seen, hidden = (around(snapshot, nodes, held_out).nodes for nodes in (taught, validation))
     assert not {row.tobytes() for row in seen} & {row.tobytes() for row in hidden[: len(validation)]}
 
 
@@ -95,3 +99,17 @@ def test_nodes_added_later_get_vectors(trained):
         best = index.search("Where is Quilon Foundry?").matches[0]
         assert (best.node, best.graph) == ("Quillon Foundry", 1)
         assert index.search("Where is Quilon Foundry?").matches != untrained.search("Where is Quilon Foundry?").matches
+
+
+def test_a_retrain_that_loses_keeps_the_earlier_model(trained, tmp_path, monkeypatch):
+    def teach(lesson):
+        Learner(lesson, None, torch.device("cpu")).save(tmp_path)
+        return training.Taught(tmp_path, 0, 1)
+
+    misses = {"gine": {"all": 9.0}, "lightgcn": {"all": 8.0}}
+    monkeypatch.setattr(training, "compare", lambda *_: (misses, {}))
+    monkeypatch.setattr(training, "_VALIDATION_PAIRS", 20)
+    index = Index.open(shutil.copytree(trained[0].path, tmp_path / "a"), load_settings(training={"pairs": 100}))
+    with writing(index.path, LocalEngine(), None) as runner:
+        assert training.train(index.path, index.settings, runner, teach).graph_signal == "gine"
+    assert index.info()["gine"] == trained[0].info()["gine"] and index.search("Which town?").passages

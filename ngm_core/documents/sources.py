@@ -88,10 +88,12 @@ def covers(path: str, source: str) -> bool:
     """Whether a file at `source` would be one of those that a file's name, a folder or a glob gives."""
     if source == path or is_inside(source, path):
         return True
+    if not glob.has_magic(path):
+        return False
     from fsspec.utils import glob_translate
     from regex import match
 
-    return glob.has_magic(path) and bool(match(f"{glob_translate(path)}|{glob_translate(path + '/**')}", source))
+    return bool(match(f"{glob_translate(path)}|{glob_translate(path + '/**')}", source))
 
 
 def is_inside(source: str, folder: str) -> bool:

@@ -1,4 +1,4 @@
-"""What an index remembers of its sources: the columns that they were read with, and where they have moved.
+"""What an index remembers of its sources, and where they have moved.
 
 A file is known by its path. So that a moved one leaves no twin behind, a move is recognised by:
 - a link that was given before, and now leads elsewhere;
@@ -14,49 +14,46 @@ from collections.abc import Iterator
 from functools import cache, partial
 from itertools import takewhile
 from pathlib import Path
-from typing import Any
 
 from rapidfuzz.distance import Postfix
 
 from ..config import DocumentSettings
-from ..documents.readers import RECORD_READERS
-from ..documents.sources import Listing, covers, format_of, is_inside
+from ..documents.sources import Listing, covers, is_inside
 from ..locations import is_remote, location
 from ..store.manifest import KnownSource, Manifest
 from ..words import valid_text
 from .catalogue import Catalogue
+from .columns import Columns, named_columns
 from .intake import Intake
-
-_COLUMNS = {"text_column", "title_column", "id_column", "vector_column"}
 
 
 class Places:
     def __init__(self, root: Path, manifest: Manifest, stored: Catalogue, settings: DocumentSettings) -> None:
         """What no stored document came from is forgotten."""
         self._root, self._stored, self._settings = root, stored, settings
-        self._named = settings.model_dump(include=_COLUMNS, exclude_none=True)
         self.sources = {name: known for name, known in manifest.sources.items() if self._holds(_base(known.path))}
         self.moved = {old: new for old, new in manifest.moved.items() if self._holds(old)}
+        self._by_mark = {mark: known for known in self.sources.values() for mark in known.marks}
         self._suspected: dict[str, str] = {}  # moves that only the marks speak for
         self._moved_files: dict[str, str] = {}
         self._is_gone = cache(_is_gone)
-        self._with_columns = [known for known in self.sources.values() if known.columns]
 
     def meet(self, listings: list[Listing]) -> None:
         """Before the sources are read."""
+        named = named_columns(self._settings)
         for listing in listings:
             path, before = str(listing.path), self.sources.get(listing.name)
-            now = KnownSource(path=path, **self._marks(_base(path)))
+            marks = self._marks(_base(path))
             if before and before.path != path:
                 self._record_move(_base(before.path), _base(path))
-            elif not before and (before := self._with_the_marks_of(now, listing)):
+            elif not before and (before := self._with_marks(marks, listing)):
                 self._suspected[_base(before.path)] = _base(path)
-            columns = (before.columns if before else {}) | self._named
-            is_plain_file = listing.name == path and listing.path in listing.files and not columns
-            if self._named:
+            columns = (before.columns if before else {}) | named
+            if named:
                 self.sources.pop(listing.name, None)  # so that it comes last
+            is_plain_file = listing.name == path and listing.path in listing.files and not columns
             if not is_plain_file and valid_text(listing.name + path) == listing.name + path:
-                self.sources[listing.name] = now.model_copy(update={"columns": columns})
+                self.sources[listing.name] = KnownSource(path=path, columns=columns, marks=marks)
         # A place that is a source in its own right has not moved, whatever once led to it.
         given = [known.path for known in self.sources.values()] + [str(each.path) for each in listings]
         self.moved = {
@@ -64,20 +61,9 @@ class Places:
             for old, new in self.moved.items()
             if not any(covers(path, old) or is_inside(path, old) for path in given) or self._is_gone(old)
         }
-        self._with_columns = [known for known in self.sources.values() if known.columns]
 
-    def settings_of(self, source: str) -> DocumentSettings:
-        """The columns named now, over those that the file was last read with. An empty name means the usual one."""
-        columns: dict[str, str] = {}
-        if self._with_columns and format_of(Path(source)) in RECORD_READERS:
-            for known in self._with_columns:
-                columns |= known.columns if covers(known.path, source) else {}
-        columns |= self._named
-        return (
-            self._settings.model_copy(update={key: name or None for key, name in columns.items()})
-            if columns
-            else self._settings
-        )
+    def columns(self) -> Columns:
+        return Columns(self._settings, self.sources.values())
 
     def find_moves(self, intake: Intake, prune: bool) -> None:
         """Once the sources are read. With `prune` the user has asked to drop what is gone, so the marks suffice."""
@@ -112,27 +98,18 @@ class Places:
     def _holds(self, path: str) -> bool:
         return self._stored.has(path) or bool(self._stored.inside(path))
 
-    def _marks(self, path: str) -> dict[str, Any]:
-        if is_remote(path) or not Path(path).exists():
-            return {}
-        from_index = "" if is_remote(self._root) else valid_text(os.path.relpath(path, self._root))
-        return {"inode": Path(path).stat().st_ino, "from_index": from_index}
+    def _marks(self, path: str) -> list[str]:
+        if is_remote(path):
+            return []
+        from_index = [] if is_remote(self._root) else [valid_text(os.path.relpath(path, self._root))]
+        return [f"inode {Path(path).stat().st_ino}", *from_index]
 
-    def _with_the_marks_of(self, now: KnownSource, listing: Listing) -> KnownSource | None:
+    def _with_marks(self, marks: list[str], listing: Listing) -> KnownSource | None:
         """The known source that a new one seems to be, after a move."""
-        new = _base(now.path)
-        if self._holds(new):
-            return None
-        for known in self.sources.values():
+        new = _base(str(listing.path))
+        for known in [] if self._holds(new) else filter(None, map(self._by_mark.get, marks)):
             old = _base(known.path)
-            is_marked = (now.inode and now.inode == known.inode) or (
-                now.from_index and now.from_index == known.from_index
-            )
-            if (
-                is_marked
-                and self._is_gone(old)
-                and any(self._stored.has(old + str(path)[len(new) :]) for path in listing.files)
-            ):
+            if self._is_gone(old) and any(self._stored.has(old + str(path)[len(new) :]) for path in listing.files):
                 return known
         return None
 
@@ -168,7 +145,7 @@ def _base(path: str) -> str:
     """A glob's folder, or the path itself."""
     if not glob.has_magic(path) or (not is_remote(path) and Path(path).exists()):
         return path
-    return "/".join(takewhile(lambda part: not glob.has_magic(part), path.split("/")))
+    return "/".join(takewhile(lambda part: not glob.has_magic(part), path.split("/"))) or "/"
 
 
 def _is_gone(path: str) -> bool:

@@ -83,7 +83,8 @@ class Read:
         }
 
     def _with_triples(self, document: Document) -> Document:
-        return replace(document, triples=self._triples[document.id]) if document.id in self._triples else document
+        triples = self._triples and (self._triples.get(document.full_id) or self._triples.get(document.id))
+        return replace(document, triples=triples) if triples else document
 
     def _is_indexed(self, document: Document) -> bool:
         return bool(find(self._digests, np.array([self._with_triples(document).digest()]))[0] >= 0)

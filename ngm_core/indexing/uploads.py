@@ -21,8 +21,8 @@ from ..errors import ConflictError, ForbiddenError, InputError
 from ..records import FileReport
 from ..words import valid_text
 from .catalogue import Catalogue
+from .columns import Columns
 from .intake import ReadFile, repeated_id
-from .places import Places
 from .scope import Scope
 
 _UPLOAD = re.compile(r"upload:(?P<owner>[0-9a-f]{16}/)?(?P<name>.*)", re.DOTALL)
@@ -34,8 +34,8 @@ class _TakenError(InputError):
 
 
 class Uploads:
-    def __init__(self, stored: Catalogue, scope: Scope, places: Places, may_replace: bool) -> None:
-        self._stored, self._scope, self._places, self._may_replace = stored, scope, places, may_replace
+    def __init__(self, stored: Catalogue, scope: Scope, columns: Columns, may_replace: bool) -> None:
+        self._stored, self._scope, self._columns, self._may_replace = stored, scope, columns, may_replace
         self._seen = scope.sees(stored.keys)
         self._contents = stored.content_by_source(self._seen)
         self._by_file_name: dict[str, list[str]] = {}
@@ -114,7 +114,7 @@ class Uploads:
             path = Path(folder, f"file{kind}" + ".gz" * name.lower().endswith(".gz"))
             path.write_bytes(data)
             part, first = Part(path, 0, len(data), source), dict[str, tuple[int, Document]]()
-            for line, document in read_part(part, self._places.settings_of(source)):
+            for line, document in read_part(part, self._columns.settings_of(source)):
                 earlier_line, earlier = first.setdefault(document.full_id, (line, document))
                 if earlier != document:
                     raise InputError(repeated_id(document.id, part.place(earlier_line), part.place(line)))

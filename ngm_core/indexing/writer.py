@@ -1,5 +1,6 @@
 """The one writer of an index. Nothing that it does is visible until it swaps the manifest."""
 
+import logging
 import os
 import time
 from collections.abc import Iterable
@@ -43,6 +44,7 @@ from .uploads import Uploads
 RULES_VERSION = 1  # raise it when a reader, the chunker or the extractor changes, so that each document is redone
 _MAX_UNREAD_LISTED = 1000
 _NONE = np.empty(0, np.int64)
+_log = logging.getLogger(__name__)
 
 
 class Writer:
@@ -66,14 +68,14 @@ class Writer:
         reception.take_records(records_of(sources, named, self._settings.documents), self._scope.placed)
         listings = list(map(list_source, named))
         self._places.meet(listings)
-        reception.take_listings(listings, self._places.settings_of)
+        reception.take_listings(listings, self._places.columns().settings_of)
         intake = reception.finish()
         self._places.find_moves(intake, prune)
         return self._apply(intake, self._places.present_paths(), prune, replace)
 
     def upload(self, files: list[tuple[str, bytes]], replace: bool = False) -> BuildReport:
         """Files as (name, bytes). `replace` lets each take the place of a different one of its name."""
-        accepted, others = Uploads(self._stored, self._scope, self._places, replace).read(files)
+        accepted, others = Uploads(self._stored, self._scope, self._places.columns(), replace).read(files)
         reception = self._reception()
         reception.take_read_files(accepted)
         report = self._apply(reception.finish(), {}, prune=False, replace=False)
@@ -181,6 +183,7 @@ class Writer:
     def _upgrade(self) -> None:
         """Until the manifest is swapped, the index stays whole in its old format."""
         old = self._manifest
+        _log.warning("Upgrading %s from format %d to %d. That is done once.", self._root, old.format, FORMAT)
         self._change(format=FORMAT)
         if not old.embedder:
             publish(self._runner.lock, self._manifest)

@@ -100,7 +100,8 @@ class _Lease:
         self._renewer = threading.Thread(target=self._renew, daemon=True)
 
     def __enter__(self) -> "_Lease":
-        if held := _head(self._path):
+        held = _head(self._path)
+        if held and held["ContentLength"]:  # an empty one was copied here with an index from a disk
             now = parsedate_to_datetime(held["ResponseMetadata"]["HTTPHeaders"]["date"])  # by the server's clock
             if (now - held["LastModified"]).total_seconds() < LEASE_SECONDS:
                 raise Timeout(str(self._path))

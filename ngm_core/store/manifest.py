@@ -29,9 +29,9 @@ class KnownSource(Section):
 
     path: str  # what its name led to, through any links
     columns: dict[str, str] = {}  # the settings of `documents` that it was read with
-    # Two marks that a folder keeps when it is moved: on one disk, and together with the index.
-    inode: int = 0
-    from_index: str = ""
+    marks: list[
+        str
+    ] = []  # its inode, which a move on one disk keeps, and its path from the index, which one with it does
 
 
 class Manifest(Section):

@@ -71,7 +71,8 @@ class Published:
 
     def forget(self) -> None:
         """After a write by this process, which must show at once."""
-        self._state = None
+        with self._loading:
+            self._state = None
 
     def poll(self) -> None:
         """While S3 is out of reach, the cached snapshot serves."""

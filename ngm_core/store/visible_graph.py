@@ -74,12 +74,16 @@ class VisibleGraph:
         columns = self._snapshot.chunk_nodes.gather(chunks)
         if self._is_whole:
             return columns
-        kept = self._counts_as_mention(columns[1], columns[3])
-        owner, node, sentence, role = stated = tuple(column[kept] for column in columns)
+        owner, node, sentence, role = columns
+        kept = np.flatnonzero(self._counts_as_mention(node, role))
         short, full = self.aliases()
-        alias = find(short, node)
-        at = np.flatnonzero((alias >= 0) & (role <= Role.WHOLE))
-        return by_row(stated, (owner[at], full[alias[at]], sentence[at], _alias_roles(at))) if len(at) else stated
+        alias = find(short, node[kept])
+        is_short = (alias >= 0) & (role[kept] <= Role.WHOLE)
+        at = np.concatenate([kept, kept[is_short]])
+        order = at.argsort(kind="stable")  # a long form follows its short form, as in the stored lists
+        node = np.concatenate([node[kept], full[alias[is_short]]])[order]
+        role = np.concatenate([role[kept], _alias_roles(kept[is_short])])[order]
+        return owner[at[order]], node, sentence[at[order]], role
 
     def chunks_of(self, nodes: Array, limit: int | Array) -> tuple[Array, ...]:
         """Each node's first chunks, strongest role first: the node's position, the chunk, the sentence, the role."""
