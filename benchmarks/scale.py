@@ -54,8 +54,8 @@ def build(corpus: Path, index: Path, engine: str) -> tuple[float, float]:
     return time.perf_counter() - started, peak / 1e9
 
 
-def found_by_the_graph(index: Index, questions: list[str]) -> float:
-    """The share of the exact ten nearest chunks that the approximate index gives."""
+def found_by_the_codes(index: Index, questions: list[str]) -> float:
+    """The share of the exact ten nearest chunks that the search gives."""
     view = index.published.view()
     vectors = load_embedder(view.snapshot.manifest.embedder, "auto").queries(questions)
     exact = (best(row, 10) for row in vectors @ view.snapshot.segments[0]["vectors"].T)
@@ -91,7 +91,7 @@ def measure(size: int, folder: Path, with_ray: bool) -> dict[str, float]:
     row |= {"nodes": index.info()["nodes"], "recall@5": 100 * float(np.mean(found))}
     row["search_ms"] = float(np.median(milliseconds(index.search, questions)))
     row["filtered_ms"] = float(np.median(milliseconds(partial(index.search, where={"shelf": 7}), questions)))
-    row["exact_top_10"] = found_by_the_graph(index, questions)
+    row["exact_top_10"] = found_by_the_codes(index, questions)
     row["training_step_ms"] = training_step(index)
     row["unchanged_s"] = process(
         NGM, "index", corpus, "--index", path, "--vector-column", "vector", "--engine", "local"

@@ -1,5 +1,7 @@
 """What a caller is told when the documents lack a name that was asked about, and have one much like it."""
 
+import unicodedata
+
 import regex
 
 from .records import Lookalike, Passage, SearchResult
@@ -10,8 +12,13 @@ _PREFACE = regex.compile(r'Taking (?:"[^"]+" to mean "[^"]+"(?:, and )?)+: ')
 
 def mended(question: str, lookalikes: list[Lookalike]) -> str:
     """With each slip put right. A slip is one word."""
-    meant = {each.asked: each.found for each in lookalikes if each.is_slip}
-    return TOKEN.sub(lambda match: meant.get(match[0], match[0]), question) if meant else question
+    return with_words(question, {each.asked: each.found for each in lookalikes if each.is_slip})
+
+
+def with_words(text: str, changes: dict[str, str]) -> str:
+    if not changes:
+        return text
+    return TOKEN.sub(lambda match: changes.get(match[0], match[0]), unicodedata.normalize("NFC", text))
 
 
 def to_read(result: SearchResult) -> tuple[str, list[Passage]]:

@@ -5,6 +5,7 @@ slip for "Iran", nor "Henry VIII" for "Henry VII": a word, a numeral or an acron
 """
 
 from collections.abc import Iterator, Sequence
+from functools import cache, partial
 
 import numpy as np
 import regex
@@ -14,6 +15,7 @@ from ..arrays import Array
 from ..config import MatchSettings
 from ..graph.aliases import is_short_form
 from ..graph.names import name_spans
+from ..lookalikes import with_words
 from ..models.embedder import Embedder
 from ..records import Lookalike
 from ..store.view import View
@@ -51,13 +53,16 @@ def find_lookalikes(view: View, question: Question, embedder: Embedder, chunks: 
     absent = [name for name in _names(question.text) if not _is_known(name, view)]
     if not absent:
         return []
-    texts, found = _words_of(view, chunks), []
+    best, found = _words_of(view, chunks[:k]), []
+    rest = cache(partial(_words_of, view, chunks[k:]))  # which few questions need
     for name in absent:
-        for asked, other, at in _differing(_content_words(name), texts, k):
-            if not _means_something(asked[at], embedder) and not _is_written_so(asked[at], view):
-                found.append(Lookalike(asked[at], other[at], is_slip=True))
+        for asked, typed, other in _differing(_content_words(name), best):
+            if any(_runs_like(asked, best + rest(), free=None)):
+                continue
+            if _means_something(typed, embedder) or _is_written_so(typed, view):
+                found.append(Lookalike(name, with_words(name, {typed: other}), is_slip=False))
             else:
-                found.append(Lookalike(name, name.replace(asked[at], other[at]), is_slip=False))
+                found.append(Lookalike(typed, other, is_slip=True))
             break
     return found
 
@@ -76,18 +81,17 @@ def _content_words(text: str) -> list[str]:
     return [each for each in tokens(text) if word(each).term or each == "I"]
 
 
-def _differing(name: list[str], texts: list[list[str]], k: int) -> Iterator[tuple[list[str], list[str], int]]:
-    """Two neighbouring words of the name, or its only one, that stand in no text; those that stand in their place in
-    one of the first `k`; and which of them differs."""
+def _differing(name: list[str], texts: list[list[str]]) -> Iterator[tuple[list[str], str, str]]:
+    """Two neighbouring words of the name, or its only one, that stand in a text but for one word; that word; and the
+    one in its place."""
     size = min(len(name), 2)
     for start in range(len(name) - size + 1) if name else ():
         asked = name[start : start + size]
-        if any(_runs_like(asked, texts, free=None)):
-            continue
         for at in range(size):
-            for run in _runs_like(asked, texts[:k], free=at):
-                if word(run[at]).capital and _are_confusable(asked[at], run[at]):
-                    yield asked, run, at
+            others = dict.fromkeys(run[at] for run in _runs_like(asked, texts, free=at))
+            yield from (
+                (asked, asked[at], each) for each in others if word(each).capital and _are_confusable(asked[at], each)
+            )
 
 
 def _runs_like(asked: list[str], texts: list[list[str]], free: int | None) -> Iterator[list[str]]:

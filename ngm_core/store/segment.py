@@ -119,6 +119,8 @@ class Appended:
 
     def __getitem__(self, rows: Array) -> Array:
         late = rows >= len(self.base)
+        if not late.any():
+            return self.base[rows]
         values = np.empty(rows.shape + self.base.shape[1:], self.base.dtype)
         values[~late] = self.base[rows[~late]]
         values[late] = self.delta[rows[late] - len(self.base)]
@@ -184,9 +186,10 @@ def by_row(*gathered: tuple[Array, ...]) -> tuple[Array, ...]:
 def gather_kept(lists: Lists, rows: Array, limit: int | Array, keep: Keep, share: float) -> tuple[Array, ...]:
     """`lists.gather`, as if the lists held only the entries that are kept, which are about `share` of them."""
     if isinstance(lists, Merged):
-        return by_row(*(gather_kept(side, rows, limit, keep, share) for side in (lists.base, lists.delta)))
-    limits, lengths = np.broadcast_to(limit, len(rows)), lists.lengths(rows)
-    depth = limits * math.ceil(2 / share) + 16
+        sides = [lists.base, lists.delta] if lists.delta.lengths(rows).any() else [lists.base]
+        return by_row(*(gather_kept(side, rows, limit, keep, share) for side in sides))
+    limits, lengths = np.full(len(rows), limit), lists.lengths(rows)
+    depth = (limits * ((2 - share) / share)).astype(int) + 16  # with the more to spare, the fewer are kept
     while True:
         columns = lists.gather(rows, depth)
         kept = keep(*columns).nonzero()[0]

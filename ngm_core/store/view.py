@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from ..arrays import Array, run_starts
+from ..arrays import Array, distinct, run_starts
 from ..errors import InputError
 from ..words import hash_text, valid_text
 from .chunk import StoredChunk
@@ -46,6 +46,13 @@ class View:
         if name not in known:
             known[name] = work_out()
         return known[name]
+
+    def remembered_for_each(self, name: object, size: int, rows: Array, work_out: Callable[[Array], Array]) -> Array:
+        """A number from 0 to 100 for some of `size` rows. Each row's is worked out once for these chunks."""
+        known = self.remembered(name, lambda: np.zeros(size, np.int8))  # one more, so that 0 means unknown
+        if len(new := distinct(rows[known[rows] == 0])):
+            known[new] = 1 + work_out(new)
+        return known[rows].astype(int) - 1
 
     @property
     def graph(self) -> VisibleGraph:
@@ -124,15 +131,15 @@ class View:
         return numbers
 
     def holders(self, terms: Array, enough: int) -> Array:
-        """In how many chunks each term is. The count may stop at `enough`, which is under 60."""
+        """In how many chunks each term is. The count may stop at `enough`."""
         lists = self.snapshot.term_chunks
         if self.allowed is None:
             return lists.lengths(terms)
-        # One more than the count, so that 0 means not yet counted.
-        counted = self.remembered(("holders", enough), lambda: np.zeros(len(self.snapshot.terms), np.int8))
-        if len(new := np.unique(terms[counted[terms] == 0])):
-            counted[new] = 1 + np.bincount(self.postings(lists, new, enough)[0], minlength=len(new))
-        return counted[terms].astype(int) - 1
+
+        def count(new: Array) -> Array:
+            return np.bincount(self.postings(lists, new, enough)[0], minlength=len(new))
+
+        return self.remembered_for_each(("holders", enough), len(self.snapshot.terms), terms, count)
 
     def example_of(self, field: str) -> str | None:
         """One of the values that a field has in the caller's scope."""

@@ -94,13 +94,19 @@ class VisibleGraph:
             return kept
 
         stated = self._view.gather(self._snapshot.node_chunks, nodes, limit, keep)
-        return stated if self._is_whole else self._with_short_forms(nodes, np.broadcast_to(limit, len(nodes)), stated)
+        return stated if self._is_whole else self._with_short_forms(nodes, np.full(len(nodes), limit), stated)
 
     def is_hub(self, nodes: Array, limit: int) -> Array:
         """Whether each is in more than `limit` chunks."""
+
+        def recount(doubted: Array) -> Array:
+            return np.bincount(self.chunks_of(doubted, limit + 1)[0], minlength=len(doubted)) > limit
+
         is_hub = self._snapshot.node_chunks.lengths(nodes) > limit
-        if not self._is_whole and len(doubted := np.flatnonzero(is_hub)):
-            is_hub[doubted] = np.bincount(self.chunks_of(nodes[doubted], limit + 1)[0], minlength=len(doubted)) > limit
+        if not self._is_whole:
+            is_hub[is_hub] = self._view.remembered_for_each(
+                ("hub", limit), len(self._snapshot.nodes), nodes[is_hub], recount
+            )
         return is_hub
 
     def edges(self, nodes: Array, limit: int = _ALL) -> tuple[Array, ...]:
@@ -141,7 +147,8 @@ class VisibleGraph:
         """Where a node's list has room, the chunks that have only its short form come last."""
         short, full = self.aliases()
         room = limits - np.bincount(stated[0], minlength=len(nodes))
-        wanting = np.flatnonzero((room > 0) & np.isin(nodes, full))
+        long_forms = self._view.remembered("long forms", lambda: np.sort(full))
+        wanting = np.flatnonzero((room > 0) & (find(long_forms, nodes) >= 0))
         if not len(wanting):
             return stated
         at, alias = (nodes[wanting, None] == full).nonzero()
@@ -149,8 +156,9 @@ class VisibleGraph:
             self._snapshot.node_chunks, short[alias], 2 * limits[wanting[at]]
         )
         owner = wanting[at[row]]
-        pairs = owner << 32 | chunk
-        new = np.flatnonzero((role <= Role.WHOLE) & ~np.isin(pairs, stated[0] << 32 | stated[1]))
+        pairs, theirs = owner << 32 | chunk, find(wanting, stated[0]) >= 0
+        spelt_out = np.sort(stated[0][theirs] << 32 | stated[1][theirs])
+        new = np.flatnonzero((role <= Role.WHOLE) & (find(spelt_out, pairs) < 0))
         new = new[np.unique(pairs[new], return_index=True)[1]]
         new = new[np.lexsort((self._snapshot.ordinals[chunk[new]] > 0, owner[new]))]
         new = new[rank_within(owner[new]) < room[owner[new]]]
