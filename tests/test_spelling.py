@@ -42,6 +42,9 @@ def index(tmp_path_factory):
         ("Where was King Henry V born?", "King Henry V", "King Henry VII"),
         ("What is the capital of Iraq?", "Iraq", "Iran"),
         ("Where was Mark Stone born?", "Mark Stone", "Mary Stone"),
+        ("where was henry viii born", "henry viii", "henry VII"),
+        ("What is the capital of iraq?", "iraq", "Iran"),
+        ("WHAT IS THE CAPITAL OF IRAQ", "IRAQ", "Iran"),
         ("Who is the CFO?", "CFO", "CEO"),
     ],
 )

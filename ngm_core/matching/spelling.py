@@ -21,9 +21,10 @@ from ..records import Lookalike
 from ..store.view import View
 from ..words import UNSPACED_RUN, fold, name_key, tokens, word
 from .nodes import match_nodes_alone
-from .question import Question
+from .question import MAX_TERMS, Question
 
 _SHORTEST = 3  # letters
+_SURELY = 0.9  # the share of its occurrences in which it is written as a name
 _CHUNKS_READ = 20  # of those with a word's stem, to see whether one has the word
 _CANDIDATES, _READ = 100, 12  # nodes for each name
 _is_numeral = regex.compile(r"(?=[IVXL])(?:XC|XL|L?X{0,3})(?:IX|IV|V?I{0,3})").fullmatch
@@ -50,15 +51,19 @@ def find_slips(view: View, question: Question, embedder: Embedder, settings: Mat
 def find_lookalikes(view: View, question: Question, embedder: Embedder, chunks: Array, k: int) -> list[Lookalike]:
     """The question's names that no candidate has, while one of the best `k` has a name that differs in a letter or a
     numeral. A reader would answer about that one."""
-    absent = [name for name in _names(question.text) if not _is_known(name, view)]
-    if not absent:
+    is_cased = question.text not in (question.text.upper(), question.text[:1] + question.text[1:].lower())
+    names = _names(question.text) if is_cased else _uncased_names(question.text, view)
+    if not (absent := [name for name in names if not _is_known(name, view)]):
         return []
-    best, found = _words_of(view, chunks[:k]), []
+    best, found = _words_of(view, chunks[:k]), list[Lookalike]()
     rest = cache(partial(_words_of, view, chunks[k:]))  # which few questions need
+    settled: set[str] = set()
     for name in absent:
         for asked, typed, other in _differing(_content_words(name), best):
-            if any(_runs_like(asked, best + rest(), free=None)):
+            is_a_name = is_cased or _is_surely_a_name(with_words(name, {typed: other}), other, view)
+            if typed in settled or not is_a_name or any(_runs_like(asked, best + rest(), free=None)):
                 continue
+            settled.add(typed)
             if _means_something(typed, embedder) or _is_written_so(typed, view):
                 found.append(Lookalike(name, with_words(name, {typed: other}), is_slip=False))
             else:
@@ -68,8 +73,27 @@ def find_lookalikes(view: View, question: Question, embedder: Embedder, chunks: 
 
 
 def _names(text: str) -> list[str]:
-    spans = [] if text.isupper() else name_spans(text)
+    spans = name_spans(text)
     return list(dict.fromkeys(text[start:end] for start, end in spans if not UNSPACED_RUN.search(text, start, end)))
+
+
+def _uncased_names(text: str, view: View) -> list[str]:
+    """Without capitals, a name may be any numeral or word that the documents lack, with a neighbour or alone."""
+    words = _content_words(UNSPACED_RUN.sub(" ", text))[:MAX_TERMS]
+    is_unknown = view.find_terms(np.array([word(each).term for each in words], np.int64)) < 0
+    names = []
+    for at, each in enumerate(words):
+        if _is_numeral(each.upper()) or (is_unknown[at] and each.isalpha() and len(each) > _SHORTEST):
+            names += [" ".join(words[max(at - 1, 0) : at + 1]), " ".join(words[at : at + 2]), each]
+    return [name for name in dict.fromkeys(names) if not _is_numeral(name.upper())]
+
+
+def _is_surely_a_name(name: str, differing: str, view: View) -> bool:
+    """Short names and acronyms are one slip from too many ordinary words."""
+    if not (_is_numeral(differing) or (differing.istitle() and len(differing) > _SHORTEST)):
+        return False
+    node = view.graph.find(np.array([name_key(name)]))
+    return bool(node[0] >= 0 and view.snapshot.node_certainty[node][0] >= _SURELY)
 
 
 def _is_known(name: str, view: View) -> bool:
@@ -106,15 +130,15 @@ def _runs_like(asked: list[str], texts: list[list[str]], free: int | None) -> It
 
 def _are_confusable(asked: str, other: str) -> bool:
     """Two numerals, or two words with a letter dropped, added or wrong, or two letters swapped."""
-    if _is_numeral(asked) and _is_numeral(other):
-        return asked != other
+    if _is_numeral(asked.upper()) and _is_numeral(other):
+        return asked.upper() != other
     if min(len(asked), len(other)) < _SHORTEST or not (asked + other).isalpha() or word(asked).term == word(other).term:
         return False
     return OSA.distance(fold(asked), fold(other), score_cutoff=1) == 1
 
 
 def _seems_a_slip(token: str, view: View, embedder: Embedder) -> bool:
-    term = word(token).term
+    term = word(token).term if token.isalpha() and len(token) >= _SHORTEST else 0
     return bool(term and view.find_terms(np.array([term]))[0] < 0) and not _means_something(token, embedder)
 
 

@@ -15,7 +15,7 @@ _BLOCK = 65_536
 _SAMPLE = 3072  # rows that the codes are fitted on
 _FIRST_WIDTH = 400
 _SURE_OF = 10  # the search widens until no row outside it is likely to be among this many best
-_MARGIN = 2.5  # in root mean square errors of the codes' cosines
+_MARGIN = 3.0  # in root mean square errors of the codes' cosines
 _WIDEST = 1 / 16  # of the rows; beyond that, scanning the vectors is as fast
 
 
