@@ -66,6 +66,12 @@ def test_on_the_command_line(table, condition, expected):
     assert "".join(sorted(each["doc_id"] for each in json.loads(done.stdout)["passages"])) == expected
 
 
+def test_dates_that_can_be_read_in_only_one_way(empty):
+    forms = ["2021/03/04", "04.03.2021", "4 March 2021", "04-Mar-2021", "Mar 4, 2021", "March 4, 2021"]
+    empty.add({"id": form, "text": "A row.", "date": form} for form in [*forms, "04/03/2021", "03/04/2021"])
+    assert sorted(ids(empty.search("row", 10, {"date": "2021-03-04"}))) == sorted(forms)
+
+
 def test_a_source_may_be_named_as_it_would_be_opened(table, monkeypatch):
     monkeypatch.chdir(table.path.parent)
     for condition in (Path("hr/a.csv"), {"prefix": "./hr"}, {"prefix": "."}):
@@ -77,6 +83,7 @@ def test_a_source_may_be_named_as_it_would_be_opened(table, monkeypatch):
 def test_a_filter_that_nothing_passes_says_why(table):
     assert table.search("row", where={"yaer": 1890}).notes == ["No document has the field 'yaer'."]
     assert "One of its values is" in table.ask("row", where={"price": "$1.50"}).notes[0]
+    assert table.search("row", where={"Year": 1890}).notes[0].endswith("Some have 'year'.")
     assert "together" in table.search("row", where={"year": 1890, "price": 15}).notes[0]
 
 

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from .. import bm25
 from ..arrays import Array, Ragged, offsets_of
-from ..store.facets import as_moment, as_number, as_seconds, opening
+from ..store.facets import as_any_moment, as_number, as_seconds, opening
 from ..store.neighbours import encode
 from ..store.segment import Segment, SegmentWriter, new_segment
 from ..store.table import vector_matrix
@@ -84,7 +84,7 @@ def _facets(linked: Linked, out: SegmentWriter) -> None:
     out.save(
         facets=as_strings(listed),
         facet_numbers=np.array(list(map(as_number, values)), float),
-        facet_times=np.array([as_seconds(as_moment(value)) for value in values], float).reshape(-1, 2),
+        facet_times=np.array([as_seconds(as_any_moment(value)) for value in values], float).reshape(-1, 2),
         facet_chunks=Ragged.from_sorted(number, len(listed), chunk[order], lengths[order]),
     )
 

@@ -15,10 +15,10 @@ from ..models.reranker import load_reranker
 from ..records import NodeMatch
 from ..request import Request
 from ..store.published import Published
-from ..store.snapshot import Snapshot
 from ..store.view import View
 from .baselines import POOLS
 from .chains import Chain, search_chains
+from .empty_filters import why_nothing_passes
 from .evidence import Evidence
 from .features import clause_fit
 from .hops import Hops
@@ -56,7 +56,7 @@ class Matcher:
         if snapshot and not (view := snapshot.view(request.where, request.scope)).is_empty:
             evidence = self._match(view, request, plan, settings)
         else:
-            evidence = Evidence(manifest.snapshot, notes=_why_nothing_passes(snapshot, request))
+            evidence = Evidence(manifest.snapshot, notes=why_nothing_passes(snapshot, request))
         evidence.notes.extend(self.published.notes())
         return evidence
 
@@ -104,18 +104,6 @@ class Matcher:
             return _Found(chunks, scores, scores / max(scores.sum(), 1e-9), matches)
         chunks, scores = POOLS[settings.pool](view, question, size)
         return _Found(chunks, scores, softmax(scores.astype(float) / settings.temperature))
-
-
-def _why_nothing_passes(snapshot: Snapshot | None, request: Request) -> list[str]:
-    """A mistyped field, or a date in another form, would else look like a corpus without the answer."""
-    notes = []
-    for name, condition in (request.where or {}).items():
-        view = snapshot.view({name: condition}, request.scope) if snapshot else None
-        if not view or (example := view.example_of(name)) is None:
-            notes.append(f"No document has the field {name!r}.")
-        elif view.is_empty:
-            notes.append(f"No document passes the filter on {name!r}. One of its values is {example!r}.")
-    return notes or (["No document passes all the filters together."] if request.where else [])
 
 
 def _broad_evidence(view: View, question: Question, k: int) -> Evidence:

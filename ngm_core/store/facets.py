@@ -5,6 +5,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
@@ -13,6 +14,8 @@ from ..words import valid_text
 BUILT_IN = ("doc_id", "source", "title", "page")
 _EXACT_INTEGERS = 2**53
 _ISO_DATE = re.compile(r"\d{4}-\d\d(?:-\d\d(?:[T ]\d\d:\d\d.{0,25})?)?")
+_OTHER_DATE = re.compile(r"\d{4}/\d+/\d+|(?:\d+\.\d+\.|\d+[ -][A-Za-z]{3,9},?[ -]|[A-Za-z]{3,9} \d+,? )\d{4}")
+_OTHER_FORMS = ("%Y/%m/%d", "%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
 
 
 def facets(value: Any, field: str = "") -> Iterator[str]:
@@ -73,6 +76,16 @@ def as_moment(text: str) -> datetime | None:
         return datetime.fromisoformat(text if len(text) > len("2000-01") else f"{text}-01")
     except ValueError:
         return None
+
+
+def as_any_moment(text: str) -> datetime | None:
+    """Also a date in another form that can be read in only one way, which 04/03/2021 cannot."""
+    if not _OTHER_DATE.fullmatch(text):
+        return as_moment(text)
+    for form in _OTHER_FORMS:
+        with suppress(ValueError):
+            return datetime.strptime(text.replace(",", "").replace("-", " "), form)
+    return None
 
 
 def as_seconds(moment: datetime | None) -> tuple[float, float]:
