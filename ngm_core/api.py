@@ -16,7 +16,7 @@ from .local_filters import with_local_paths
 from .locations import MANIFEST, SNAPSHOTS, is_remote, location, reaching
 from .models.embedder import choose_embedder
 from .records import Answer, BuildReport, Entity, SearchResult, StoredDocument
-from .request import Options, Where, make_request
+from .request import Options, Request, Where, make_request
 from .store.lock import LOCK, write_lock
 from .store.manifest import FORMAT, Manifest, publish, read_manifest
 from .store.published import Published
@@ -124,33 +124,25 @@ class Index:
         self, query: str, k: int = 5, where: Where | None = None, preset: str = "default", **options: Unpack[Options]
     ) -> SearchResult:
         """The `k` passages that best cover the question."""
-        return background.finish(
-            self.blocking_pipeline.search(make_request(query, k, with_local_paths(where), preset, **options))
-        )
+        return background.finish(self.blocking_pipeline.search(_request(query, k, where, preset, **options)))
 
     def ask(
         self, query: str, k: int = 5, where: Where | None = None, preset: str = "default", **options: Unpack[Options]
     ) -> Answer:
         """Search, then answer from the passages, with citations."""
-        return background.finish(
-            self.blocking_pipeline.ask(make_request(query, k, with_local_paths(where), preset, **options))
-        )
+        return background.finish(self.blocking_pipeline.ask(_request(query, k, where, preset, **options)))
 
     async def asearch(
         self, query: str, k: int = 5, where: Where | None = None, preset: str = "default", **options: Unpack[Options]
     ) -> SearchResult:
         """`search`, without blocking the caller's event loop."""
-        return await background.wait(
-            self.pipeline.search(make_request(query, k, with_local_paths(where), preset, **options))
-        )
+        return await background.wait(self.pipeline.search(_request(query, k, where, preset, **options)))
 
     async def aask(
         self, query: str, k: int = 5, where: Where | None = None, preset: str = "default", **options: Unpack[Options]
     ) -> Answer:
         """`ask`, without blocking the caller's event loop."""
-        return await background.wait(
-            self.pipeline.ask(make_request(query, k, with_local_paths(where), preset, **options))
-        )
+        return await background.wait(self.pipeline.ask(_request(query, k, where, preset, **options)))
 
     def search_many(
         self, queries: Iterable[str], k: int = 5, where: Where | None = None, preset: str = "default"
@@ -158,7 +150,7 @@ class Index:
         """`search` for each question, in order, on every core."""
         from .batch import search_many
 
-        return search_many(self, [make_request(query, k, with_local_paths(where), preset) for query in queries])
+        return search_many(self, [_request(query, k, where, preset) for query in queries])
 
     def document(self, doc_id: str) -> StoredDocument:
         """A document's text, which the offsets of passages and citations point into."""
@@ -244,6 +236,10 @@ class Index:
 
     def __repr__(self) -> str:
         return f"Index({str(self.path)!r})"
+
+
+def _request(query: str, k: int, where: Where | None, preset: str, **options: Any) -> Request:
+    return make_request(query, k, with_local_paths(where), preset, **options)
 
 
 def _holds_other_files(root: Path) -> bool:

@@ -148,8 +148,9 @@ def test_a_release_that_was_given_itself_stays_when_the_link_moves_on(empty, tmp
     assert texts(empty) == ["r1", "r2"]
 
 
+@pytest.mark.parametrize("at_once", [True, False])
 @pytest.mark.parametrize("way", ["renamed", "copied with the index"])
-def test_a_moved_folder_leaves_no_twin_though_every_file_has_changed(tmp_path, way):
+def test_a_moved_folder_leaves_no_twin_though_every_file_has_changed(tmp_path, way, at_once):
     write(tmp_path / "old/docs/price.txt", "Ten.")
     write(tmp_path / "old/docs/gone.txt", "Withdrawn.")
     Index.create(tmp_path / ("my.ngm" if way == "renamed" else "old/my.ngm")).add(tmp_path / "old/docs")
@@ -161,6 +162,8 @@ def test_a_moved_folder_leaves_no_twin_though_every_file_has_changed(tmp_path, w
     (tmp_path / "new/docs/gone.txt").unlink()
     price = write(tmp_path / "new/docs/price.txt", "Twenty.")
     index = Index.open(next(tmp_path.rglob("my.ngm")))
+    if not at_once:
+        assert index.add(price.parent).deleted == 0  # the marks alone are not enough
     index.add(price.parent, prune=True)
     assert held(index) == [(str(price), "Twenty.")]
 

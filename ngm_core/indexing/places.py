@@ -2,7 +2,7 @@
 
 A file is known by its path. So that a moved one leaves no twin behind, a move is recognised by:
 - a link that was given before, and now leads elsewhere;
-- a folder that is gone, while a new one has its marks (see KnownSource) and some of its files;
+- a folder that is gone, while another has its marks (see KnownSource) and some of its files;
 - files that are gone, while new ones say the same. If that is most of a folder, the folder has moved.
 A disk that is not mounted is gone too, so being gone is never enough.
 """
@@ -33,7 +33,10 @@ class Places:
         self._root, self._stored, self._settings = root, stored, settings
         self.sources = {name: known for name, known in manifest.sources.items() if self._holds(_base(known.path))}
         self.moved = {old: new for old, new in manifest.moved.items() if self._holds(old)}
-        self._by_mark = {mark: known for known in self.sources.values() for mark in known.marks}
+        self._by_mark: dict[str, list[KnownSource]] = defaultdict(list)
+        for known in self.sources.values():
+            for mark in known.marks:
+                self._by_mark[mark].append(known)
         self._suspected: dict[str, str] = {}  # moves that only the marks speak for
         self._moved_files: dict[str, str] = {}
         self._is_gone = cache(_is_gone)
@@ -46,8 +49,9 @@ class Places:
             marks = self._marks(_base(path))
             if before and before.path != path:
                 self._record_move(_base(before.path), _base(path))
-            elif not before and (before := self._with_marks(marks, listing)):
-                self._suspected[_base(before.path)] = _base(path)
+            elif earlier := self._with_marks(marks, listing):
+                self._suspected[_base(earlier.path)] = _base(path)
+                before = before or earlier
             columns = (before.columns if before else {}) | named
             if named:
                 self.sources.pop(listing.name, None)  # so that it comes last
@@ -102,12 +106,13 @@ class Places:
         if is_remote(path):
             return []
         from_index = [] if is_remote(self._root) else [valid_text(os.path.relpath(path, self._root))]
-        return [f"inode {Path(path).stat().st_ino}", *from_index]
+        status = Path(path).stat()
+        return [f"inode {status.st_dev}:{status.st_ino}", *from_index]
 
     def _with_marks(self, marks: list[str], listing: Listing) -> KnownSource | None:
-        """The known source that a new one seems to be, after a move."""
+        """The known source that this one seems to be, after a move."""
         new = _base(str(listing.path))
-        for known in [] if self._holds(new) else filter(None, map(self._by_mark.get, marks)):
+        for known in (known for mark in marks for known in self._by_mark.get(mark, [])):
             old = _base(known.path)
             if self._is_gone(old) and any(self._stored.has(old + str(path)[len(new) :]) for path in listing.files):
                 return known

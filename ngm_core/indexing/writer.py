@@ -159,9 +159,8 @@ class Writer:
                 fragments = self._builder().embed(chunks, self._table)
                 table = self._table.commit(fragments, stored.keys[changes.dropped])
                 keys = np.concatenate([read.keys[changes.wanted], stored.keys[changes.deleted]])
-                self._publish(
-                    table, keys, np.concatenate([read.id_keys[changes.wanted], stored.id_keys[changes.deleted]])
-                )
+                id_keys = np.concatenate([read.id_keys[changes.wanted], stored.id_keys[changes.deleted]])
+                self._publish(table, keys, id_keys)
         elif self._manifest != self._published and not report.dry_run:
             publish(self._runner.lock, self._manifest)
         return self._finish()
@@ -171,12 +170,8 @@ class Writer:
         if self._manifest.graph.extractor != "llm" or self._report.dry_run:
             return
         stored = self._stored
-        old = dict(
-            zip(stored.contents[changes.deleted].tolist(), stored.id_keys[changes.deleted].tolist(), strict=True)
-        )
-        for content, id_key in zip(
-            read.contents[changes.added].tolist(), read.id_keys[changes.added].tolist(), strict=True
-        ):
+        old = dict(zip(stored.contents[changes.deleted], stored.id_keys[changes.deleted], strict=True))
+        for content, id_key in zip(read.contents[changes.added], read.id_keys[changes.added], strict=True):
             if old.get(content, id_key) != id_key:
                 ReplyCache(self._root).copy(old[content], id_key)
 
