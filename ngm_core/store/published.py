@@ -81,7 +81,8 @@ class Published:
             if self._state:
                 self.refresh()
         except Exception as error:  # whatever it was, the polling must go on
-            _log.warning("Cannot check %s for changes: %s", self.root, error)
+            if self._tried <= self._confirmed:  # once for each outage
+                _log.warning("Cannot check %s for changes: %s", self.root, error)
         with self._polled:
             self._tried, self._waited_in_vain = max(self._tried, started), False
             self._polled.notify_all()
