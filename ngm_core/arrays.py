@@ -48,6 +48,12 @@ def find(ordered: Array, values: Array) -> Array:
     return np.where(ordered.take(position, mode="clip") == values, position, -1)
 
 
+def find_all(ordered: Array, values: Array) -> tuple[Array, Array]:
+    """Every position of each value in a sorted array: the value's own position, and that one."""
+    starts = ordered.searchsorted(values)
+    return expand(starts, ordered.searchsorted(values, "right") - starts)
+
+
 def best(scores: Array, count: int) -> Array:
     """Positions of the `count` highest scores, best first. Ties go to the earlier position."""
     if len(scores) <= 2 * count:

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, Va
 from rapidfuzz.distance import OSA
 
 from .errors import InputError, explain
+from .records import BUILT_IN_FIELDS
 
 DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -186,7 +187,7 @@ class KeySettings(Section):
     def _can_label_its_documents(self) -> Self:
         if not self.read_only and any(isinstance(each, dict | list) for each in (self.where or {}).values()):
             raise ValueError("a key that writes needs one plain value for each field of `where`; or set read_only")
-        if not self.read_only and (self.where or {}).keys() & {"doc_id", "source", "title", "page"}:
+        if not self.read_only and (self.where or {}).keys() & BUILT_IN_FIELDS:
             raise ValueError(
                 "a key that writes cannot label documents with a built-in field; use another, or set read_only"
             )

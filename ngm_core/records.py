@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+BUILT_IN_FIELDS = ("doc_id", "source", "title", "page")  # of a passage, which filters know beside its metadata
+
 
 def _brief(text: str) -> str:
     return repr(text if len(text) <= 70 else text[:67] + "...")

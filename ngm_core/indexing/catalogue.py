@@ -73,9 +73,5 @@ class Catalogue:
         return {self.sources[file]: int(totals[file]) for file in np.unique(self.files[documents]).tolist()}
 
     @cached_property
-    def everything(self) -> Array:
-        return np.ones(len(self.keys), bool)
-
-    @cached_property
     def _sizes(self) -> Array:
         return np.bincount(self.files)

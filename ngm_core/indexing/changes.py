@@ -53,18 +53,17 @@ def compare(stored: Catalogue, intake: Intake, recipe: int, outdated: Array) -> 
 def outdated_sources(stored: Catalogue, intake: Intake, moves: dict[str, str], prune: bool) -> set[str]:
     """The files that were given again, where they were or where they have moved. With `prune`, also those that the
     sources no longer have. A file that could not be read keeps its documents."""
-    if prune and stored.sources:
-        _check_mounted(intake)
-    listed = {str(path) for listing in intake.listings for path in listing.files} if prune else set()
+    outdated = intake.whole | {source for source, path in moves.items() if path in intake.whole}
+    if not prune or not stored.sources:
+        return outdated
+    _check_mounted(intake)
+    listed = {str(path) for listing in intake.listings for path in listing.files}
 
     def is_missing(path: str) -> bool:
         is_covered = path not in listed and any(each.covers(path) for each in intake.listings)
         return is_covered and not location(path).exists()
 
-    if not prune:
-        return intake.whole | {source for source, path in moves.items() if path in intake.whole}
-    paths = ((source, moves.get(source, source)) for source in stored.sources)
-    return intake.whole | {source for source, path in paths if path in intake.whole or is_missing(path)}
+    return outdated | {source for source in stored.sources if is_missing(moves.get(source, source))}
 
 
 def _check_mounted(intake: Intake) -> None:

@@ -18,8 +18,9 @@ from ..graph.lookup import look_up
 from ..graph.merge import count_names, merge_names
 from ..graph.roles import Role
 from ..graph.spellings import SEPARATOR
+from ..records import BUILT_IN_FIELDS
 from ..store.chunk import OF_CHUNK, OF_DOCUMENT
-from ..store.facets import BUILT_IN, document_facets, facets
+from ..store.facets import document_facets, facets
 from ..store.segment import Appended, Keys, Segment
 from ..store.table import ChunkTable
 from ..words import as_columns, name_key, words
@@ -166,7 +167,7 @@ def _facets(chunk: dict[str, Any]) -> list[str]:
     page = list(facets(chunk["page"], "page"))
     if chunk["ordinal"]:
         return page
-    return page + document_facets({key: chunk[key] for key in BUILT_IN}, json.loads(chunk["metadata"]))
+    return page + document_facets({key: chunk[key] for key in BUILT_IN_FIELDS}, json.loads(chunk["metadata"]))
 
 
 def _spellings(mentions: pa.ChunkedArray) -> pa.Array:

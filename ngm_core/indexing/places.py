@@ -15,6 +15,7 @@ from functools import cache, partial
 from itertools import takewhile
 from pathlib import Path
 
+import numpy as np
 from rapidfuzz.distance import Postfix
 
 from ..config import DocumentSettings
@@ -127,7 +128,7 @@ class Places:
         arrivals: dict[int, list[str]] = defaultdict(list)
         for source, content in read.content_by_source(read.from_sources(new) & (intake.sizes > 0)).items():
             arrivals[content].append(source)
-        for old, content in stored.content_by_source(stored.everything).items():
+        for old, content in stored.content_by_source(np.ones(len(stored.keys), bool)).items():
             copies = [each for each in arrivals.get(content, []) if is_remote(each) == is_remote(old)]
             if (
                 copies

@@ -9,9 +9,9 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
+from ..records import BUILT_IN_FIELDS
 from ..words import valid_text
 
-BUILT_IN = ("doc_id", "source", "title", "page")
 _EXACT_INTEGERS = 2**53
 _ISO_DATE = re.compile(r"\d{4}-\d\d(?:-\d\d(?:[T ]\d\d:\d\d.{0,25})?)?")
 _OTHER_DATE = re.compile(r"\d{4}/\d+/\d+|(?:\d+\.\d+\.|\d+[ -][A-Za-z]{3,9},?[ -]|[A-Za-z]{3,9} \d+,? )\d{4}")
@@ -36,7 +36,7 @@ def document_facets(own: dict[str, Any], metadata: dict[str, Any]) -> list[str]:
     found = []
     for facet in facets(metadata):
         field = facet.partition("\0")[0]
-        if field in BUILT_IN:
+        if field in BUILT_IN_FIELDS:
             found.append(f"metadata.{facet}")
         if not own.get(field):
             found.append(facet)

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array, distinct, expand
+from ..arrays import Array, distinct, expand, find_all
 from ..errors import InputError
 from ..words import hash_text
 from .facets import as_moment, as_number, as_seconds, as_text, opening
@@ -64,8 +64,7 @@ def chunks_of_documents(segments: list[Segment], keys: Array) -> Array:
     """A segment's chunks are in the order of their documents' keys."""
     found, first = [], 0
     for ordered in (segment["doc_keys"] for segment in segments):
-        starts = ordered.searchsorted(keys)
-        found.append(first + expand(starts, ordered.searchsorted(keys, "right") - starts)[1])
+        found.append(first + find_all(ordered, keys)[1])
         first += len(ordered)
     return np.concatenate(found)
 

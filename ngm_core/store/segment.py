@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from ..arrays import Array, Ragged, Strings, expand, find, rank_within
+from ..arrays import Array, Ragged, Strings, find, find_all, rank_within
 from ..locations import filling, local_copy
 
 _DATA, _CONTENTS = "arrays.bin", "arrays.json"  # the second has each array's type, shape and offset
@@ -163,8 +163,7 @@ class Lookup:
         """Each value's position in `keys`, and the value."""
         found = []
         for ordered, values in self.parts:
-            starts = ordered.searchsorted(keys)
-            owner, entries = expand(starts, ordered.searchsorted(keys, "right") - starts)
+            owner, entries = find_all(ordered, keys)
             found.append((owner, values[entries]))
         return by_row(*found)
 

@@ -72,7 +72,7 @@ class View:
     def document(self, key: int) -> Array:
         """A document's chunks, in order."""
         chunks = chunks_of_documents(self.snapshot.segments, np.array([key]))
-        return chunks if self.allowed is None else chunks[self.allowed[chunks]]
+        return chunks[self.allows(chunks)]
 
     def openings_of(self, keys: Array) -> Array:
         """The first chunks of those of the documents that are visible."""
