@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/installed
 
-.PHONY: install demo test test-vllm lint bench
+.PHONY: install demo test test-vllm lint quality bench
 
 install: $(INSTALLED)
 
@@ -35,6 +35,12 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The evidence figures of every data set under DATA. Their indexes are kept in INDEXES.
+DATA ?= tests/quality/sets
+INDEXES ?= build/quality
+quality: install
+	$(BIN)/python benchmarks/quality.py "$(DATA)" --indexes "$(INDEXES)" $(addprefix --preset ,$(PRESETS))
 
 # make bench DATASET=path/to/a/BEIR/folder. The million chunks need 15 GB of disk; SIZES="10000 100000" spares them.
 SIZES ?= 10000 100000 1000000

@@ -264,3 +264,7 @@ class Api(TestClient):
     def tool(self, key, name, **arguments):
         message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": name, "arguments": arguments}}
         return self.call(key, "POST", "/mcp", json=message).json()["result"]
+
+
+def pytest_addoption(parser):
+    parser.addoption("--rewrite-golden", action="store_true", help="write tests/quality/golden_features.json again")

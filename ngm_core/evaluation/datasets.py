@@ -3,13 +3,14 @@
 import csv
 import json
 from pathlib import Path
+from typing import Any
 
 from ..config import DocumentSettings
 from ..documents.decoding import decode
 from ..documents.readers import read_part
 from ..documents.sources import Part
 from ..errors import InputError
-from .labels import Dataset, Labelled
+from .labels import Dataset, GoldEvidence, Labelled
 from .official import load_official
 
 
@@ -31,12 +32,28 @@ def _beir_questions(folder: Path, split: str) -> list[Labelled]:
     questions = []
     for _, query in read_part(Part(queries, 0, queries.stat().st_size), DocumentSettings()):
         if query.id in splits[split] or not any(query.id in other for other in splits.values()):
-            labels = json.loads(query.metadata)
-            lists = {key: _as_list(labels.get(key)) for key in ("answers", "facts", "answer_sets")}
-            questions.append(Labelled(query.id, query.text, splits[split].get(query.id, []), **lists))
+            gold = splits[split].get(query.id, [])
+            questions.append(_labelled(query.id, query.text, gold, json.loads(query.metadata)))
     if not questions:
         raise InputError(f"{queries} has no question of the split {split!r}.")
     return questions
+
+
+def _labelled(query_id: str, text: str, gold: list[str], labels: dict[str, Any]) -> Labelled:
+    documents, groups = _as_list(labels.get("fact_docs")), _as_list(labels.get("fact_groups"))
+    if len(documents) != len(groups):
+        raise InputError(f"The query {query_id!r} needs one entry in fact_docs for each of its fact_groups.")
+    return Labelled(
+        id=query_id,
+        text=text,
+        gold=gold,
+        answers=_as_list(labels.get("answers")),
+        facts=_as_list(labels.get("facts")),
+        answer_sets=_as_list(labels.get("answer_sets")),
+        evidence=[GoldEvidence(doc_id, _as_list(group)) for doc_id, group in zip(documents, groups, strict=True)],
+        where=labels.get("where") or None,
+        history=labels.get("history") or [],
+    )
 
 
 def _as_list(value: object) -> list:

@@ -9,6 +9,14 @@ VERDICTS = {"SUPPORTS", "REFUTES", "NOT ENOUGH INFO"}
 
 
 @dataclass(frozen=True)
+class GoldEvidence:
+    """One piece of evidence: a document, and texts in it of which any one will do."""
+
+    doc_id: str
+    wordings: list[str]
+
+
+@dataclass(frozen=True)
 class Labelled:
     id: str
     text: str
@@ -16,6 +24,9 @@ class Labelled:
     answers: list[str] = field(default_factory=list)
     facts: list[str] = field(default_factory=list)  # gold sentences, where documents are too long to be the evidence
     answer_sets: list[list[str]] = field(default_factory=list)  # one for each reading of an ambiguous question
+    evidence: list[GoldEvidence] = field(default_factory=list)
+    where: dict[str, Any] | None = None  # the filter that it is asked under
+    history: list[dict[str, str]] = field(default_factory=list)  # the turns before it
 
     @property
     def is_unanswerable(self) -> bool:

@@ -1,13 +1,19 @@
 """Retrieval and answer metrics, each in [0, 1] for one question."""
 
 import string
-from collections import Counter
+from collections import Counter, defaultdict
 
 import numpy as np
 import regex
 
+from ..records import Passage
+from .labels import GoldEvidence
+
 _ARTICLES = regex.compile(r"\b(?:a|an|the)\b")
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
+_CHARACTERS_PER_PASSAGE = 1000  # that count as read, on average, so that longer chunks are no advantage
+_SHINGLE_LETTERS, _SHINGLE_STEP = 16, 4
+_ENOUGH_SHINGLES = 0.6
 
 
 def recall(found: list[str], gold: list[str]) -> float:
@@ -20,6 +26,32 @@ def reciprocal_rank(found: list[str], gold: list[str]) -> float:
 
 def holds_fact(text: str, fact: str) -> bool:
     return "".join(fact.split()) in "".join(text.split())
+
+
+def evidence_found(passages: list[Passage], gold: list[GoldEvidence], k: int) -> float:
+    """The share of the pieces of evidence that stand in the first `k` passages, each in its own document. It does not
+    depend on how a document was cut or spaced."""
+    read: dict[str, str] = defaultdict(str)
+    room = k * _CHARACTERS_PER_PASSAGE
+    for passage in passages[:k]:
+        text = passage.text[:room]
+        read[passage.doc_id] += _letters_and_digits(text)
+        room -= len(text)
+    found = [any(_mostly_in(read[piece.doc_id], wording) for wording in piece.wordings) for piece in gold]
+    return sum(found) / len(found)
+
+
+def _mostly_in(letters: str, wording: str) -> bool:
+    wanted = _letters_and_digits(wording)
+    if len(wanted) <= _SHINGLE_LETTERS:
+        return bool(wanted) and wanted in letters
+    starts = range(0, len(wanted) - _SHINGLE_LETTERS + 1, _SHINGLE_STEP)
+    present = sum(wanted[start : start + _SHINGLE_LETTERS] in letters for start in starts)
+    return present >= _ENOUGH_SHINGLES * len(starts)
+
+
+def _letters_and_digits(text: str) -> str:
+    return "".join(character for character in text.lower() if character.isalnum())
 
 
 def normalise(answer: str) -> str:

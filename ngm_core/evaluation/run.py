@@ -75,7 +75,7 @@ def evaluate(
         tested = indexes[fold_of(question.id)]
         for preset in presets:
             started = time.perf_counter()
-            result = tested.search(question.text, max(*ks, _RANKS), preset=preset)
+            result = tested.search(question.text, max(*ks, _RANKS), question.where, preset, history=question.history)
             latency = {"latency_ms": (time.perf_counter() - started) * 1000}
             row = _retrieval_scores(question, result.passages, ks)
             asked, passages = to_read(result)
@@ -134,6 +134,8 @@ def _retrieval_scores(question: Labelled, passages: list[Passage], ks: Sequence[
         scores |= {
             f"facts@{k}": 100 * sum(metrics.holds_fact(texts[k], fact) for fact in facts) / len(facts) for k in ks
         }
+    if question.evidence:
+        scores |= {f"evidence@{k}": 100 * metrics.evidence_found(passages, question.evidence, k) for k in ks}
     if question.answer_sets:
         scores |= {f"readings@{k}": 100 * metrics.readings_answered(texts[k], question.answer_sets) for k in ks}
     return scores
@@ -141,7 +143,7 @@ def _retrieval_scores(question: Labelled, passages: list[Passage], ks: Sequence[
 
 def _answer_scores(index: Index, question: Labelled, k: int, preset: str) -> dict[str, float]:
     asked = f"Is it true that {question.text.rstrip(' .')}? Yes or no?" if question.is_claim else question.text
-    answer = index.ask(asked, k, preset=preset)
+    answer = index.ask(asked, k, question.where, preset, history=question.history)
     text = without_markers(without_preface(answer.text))
     if question.is_claim:
         affirms = metrics.normalise(text).partition(" ")[0] in ("yes", "true")
