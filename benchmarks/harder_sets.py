@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from ngm_core.evaluation.perturb import misspell, mistype
+from ngm_core.questions.typos import misspell, mistype
 
 Change = Callable[[dict], list[dict]]
 
@@ -18,8 +18,8 @@ def same(record: dict) -> list[dict]:
 
 def copies(record: dict) -> list[dict]:
     """Three versions, each without one word. By `copy_of`, any of them counts as the original."""
-    chance, words = random.Random(record["_id"]), record["text"].split(" ")
-    gaps = [chance.randrange(len(words)) if words[5:] else len(words) for _ in range(3)]
+    rng, words = random.Random(record["_id"]), record["text"].split(" ")
+    gaps = [rng.randrange(len(words)) if words[5:] else len(words) for _ in range(3)]
     texts = [" ".join(words[:gap] + words[gap + 1 :]) for gap in gaps]
     return [
         record | {"_id": f"{record['_id']}~{at}", "text": text, "copy_of": record["_id"]}

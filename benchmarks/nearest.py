@@ -15,10 +15,10 @@ import numpy as np
 from timing import seconds
 
 from ngm_core import Index
-from ngm_core.documents.sentences import sentence_spans
-from ngm_core.matching.shortlists import nearest
-from ngm_core.models.embedder import load_embedder
+from ngm_core.matching.retrieval.lexical import nearest
+from ngm_core.models.embedding.embedder import load_embedder
 from ngm_core.store.view import View
+from ngm_core.text.sentences import sentence_spans
 
 QUESTIONS_PER_SET, ORDERS = 60, 20_000
 GOODS = ["desk", "lamp", "chair", "cable", "monitor", "printer", "shelf", "router", "stapler", "binder"]

@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from ngm_core import Index, load_settings
 from ngm_core.evaluation.datasets import load_dataset
 from ngm_core.generation.support import signs
-from ngm_core.matching.scorers import FOLDS, fold_of
+from ngm_core.matching.chains.scorers import FOLDS, fold_of
 
 TOLERATED = 4  # percent of any data set's answerable questions
 

@@ -19,10 +19,10 @@ from timing import NGM, milliseconds, process, seconds
 
 from ngm_core import Index
 from ngm_core.arrays import best
-from ngm_core.gnn.learning import Learner, Lesson
-from ngm_core.gnn.pairs import MakePairs, anchors
-from ngm_core.matching.shortlists import nearest
-from ngm_core.models.embedder import load_embedder
+from ngm_core.matching.retrieval.lexical import nearest
+from ngm_core.models.embedding.embedder import load_embedder
+from ngm_core.training.gine.pairs import MakePairs, anchors
+from ngm_core.training.gine.trainer import GineTrainer, TrainingJob
 
 REPLICA = """
 import json, sys, time, psutil
@@ -70,9 +70,9 @@ def training_step(index: Index) -> float:
     with tempfile.TemporaryDirectory() as folder:
         nodes = anchors(snapshot, 500, validation=False)
         pairs = MakePairs(Path(folder), index.path, manifest, "auto")((np.arange(len(nodes)), nodes))
-        lesson = Lesson(index.path, manifest, [pairs], index.settings.training, Path(folder))
-        learner = Learner(lesson, None, torch.device("cpu"))
-        return 1000 * float(np.median([seconds(lambda: learner.learn(learner.model, 0, 1)) for _ in range(40)]))
+        job = TrainingJob(index.path, manifest, [pairs], index.settings.training, Path(folder))
+        trainer = GineTrainer(job, None, torch.device("cpu"))
+        return 1000 * float(np.median([seconds(lambda: trainer.train_step(trainer.model, 0, 1)) for _ in range(40)]))
 
 
 def measure(size: int, folder: Path, with_ray: bool) -> dict[str, float]:

@@ -9,14 +9,14 @@ import ot
 
 from ngm_core import Index, load_settings
 from ngm_core.config import CoverageSettings
+from ngm_core.config.presets import resolve_presets
 from ngm_core.coverage.demand import demand_product
 from ngm_core.coverage.selector import choose
 from ngm_core.coverage.transport import supplies
 from ngm_core.evaluation.datasets import load_dataset
 from ngm_core.matching.matcher import Matcher
-from ngm_core.matching.question import Plan
-from ngm_core.presets import resolve_presets
-from ngm_core.request import Request
+from ngm_core.questions.plan import Plan
+from ngm_core.questions.request import Request
 
 
 def literal_loop(weights: np.ndarray, cosines: np.ndarray, k: int, settings: CoverageSettings) -> list[int]:

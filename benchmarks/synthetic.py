@@ -6,8 +6,9 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import parquet
 
-from ngm_core.config import DEFAULT_EMBEDDER, EmbedderSettings
-from ngm_core.models.embedder import choose_embedder, load_embedder
+from ngm_core.config import EmbedderSettings
+from ngm_core.config.sections import DEFAULT_EMBEDDER
+from ngm_core.models.embedding.embedder import choose_embedder, load_embedder
 from ngm_core.models.onnx_models import load_tokenizer
 from ngm_core.store.table import vector_column
 
@@ -28,15 +29,15 @@ def name(number: int) -> str:
     return f"{''.join(syllables[:2])} {''.join(syllables[2:])}".title()
 
 
-def zipf(chance: np.random.Generator, kinds: int, shape: tuple[int, int]) -> list[list[int]]:
+def zipf(rng: np.random.Generator, kinds: int, shape: tuple[int, int]) -> list[list[int]]:
     """Rank r is drawn in proportion to 1 / (r + 10)."""
-    return ((10 * (kinds / 10 + 1) ** chance.random(shape)).astype(int) - 10).tolist()
+    return ((10 * (kinds / 10 + 1) ** rng.random(shape)).astype(int) - 10).tolist()
 
 
 def write_corpus(path: Path, size: int) -> list[tuple[str, set[str]]]:
     """Returns the questions, each with its two gold ids. The planted passages have real vectors. The others lie around
     the real vectors of 1,000 passages, in 24 directions for each."""
-    chance = np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     embedder = load_embedder(choose_embedder(EmbedderSettings(), None), "auto")
     vocabulary = load_tokenizer(DEFAULT_EMBEDDER, "embedder", 256).get_vocab()
     words = [each for each in sorted(vocabulary, key=vocabulary.get) if each.isascii() and each.isalpha() and each[3:]]
@@ -44,8 +45,8 @@ def write_corpus(path: Path, size: int) -> list[tuple[str, set[str]]]:
     def passages(numbers: range) -> list[str]:
         drawn = zip(
             numbers,
-            zipf(chance, len(words), (len(numbers), 28)),
-            zipf(chance, 4 * size, (len(numbers), 4)),
+            zipf(rng, len(words), (len(numbers), 28)),
+            zipf(rng, 4 * size, (len(numbers), 4)),
             strict=True,
         )
         return [
@@ -59,12 +60,12 @@ def write_corpus(path: Path, size: int) -> list[tuple[str, set[str]]]:
         ]
 
     centres = embedder.passages(passages(range(CLUSTERS)))
-    directions = chance.normal(0, 0.006, (CLUSTERS, LATENT, centres.shape[1])).astype(np.float32)
+    directions = rng.normal(0, 0.006, (CLUSTERS, LATENT, centres.shape[1])).astype(np.float32)
     questions, writer = [], None
     for start in range(0, size, BLOCK):
         numbers = range(start, min(start + BLOCK, size))
-        texts, home = passages(numbers), chance.integers(CLUSTERS, size=len(numbers))
-        offsets = chance.normal(size=(len(numbers), 1, LATENT)).astype(np.float32) @ directions[home]
+        texts, home = passages(numbers), rng.integers(CLUSTERS, size=len(numbers))
+        offsets = rng.normal(size=(len(numbers), 1, LATENT)).astype(np.float32) @ directions[home]
         vectors = centres[home] + offsets[:, 0]
         if numbers[-1] == size - 1:
             for row in range(len(numbers) - 2 * PLANTED, len(numbers), 2):

@@ -12,8 +12,8 @@ from reportlab.pdfgen.canvas import Canvas
 from timing import NGM, milliseconds, process
 
 from ngm_core import Index
+from ngm_core.config.presets import BUILT_IN
 from ngm_core.evaluation.datasets import load_dataset
-from ngm_core.presets import BUILT_IN
 
 
 def write_pdfs(folder: Path, texts: list[str]) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ngm_core.indexing.engine import Engine, LocalEngine
+from ngm_core.execution.engine import Engine, LocalEngine
 
 from .runtime import cluster_address, collect_garbage_rarely, ray_session
 

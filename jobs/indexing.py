@@ -14,7 +14,7 @@ from ray import cloudpickle
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from ngm_core import NgmError
-from ngm_core.indexing.engine import Needs, Task
+from ngm_core.execution.engine import Needs, Task
 
 from .gpus import usable_gpus
 from .runtime import cluster_address, collect_garbage_rarely

@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable
 
 from ngm_core import Index, NgmError, Settings
-from ngm_core.presets import resolve_presets
+from ngm_core.config.presets import resolve_presets
 from serve_app.access import collection_paths, keys_of
 from serve_app.guard import is_loopback
 

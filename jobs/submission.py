@@ -7,7 +7,7 @@ import time
 from collections.abc import Sequence
 
 from ngm_core import NgmError, Settings
-from ngm_core.locations import location
+from ngm_core.execution.paths import location
 
 # A job's environment shows in the dashboard, so keys stay out of it: the cluster's nodes have their own.
 _SECRETS = {"api_key": True, "keys": True, "llm": {"api_key"}}

@@ -11,11 +11,11 @@ import ray.train
 import ray.train.torch
 
 from ngm_core import Index, NgmError
-from ngm_core.gnn import training
-from ngm_core.gnn.learning import Learner, Lesson
-from ngm_core.indexing.engine import Progress
+from ngm_core.execution.engine import Progress
 from ngm_core.indexing.writing import writing
 from ngm_core.records import TrainingReport
+from ngm_core.training.gine import flow
+from ngm_core.training.gine.trainer import GineTrainer, TrainingJob
 
 from .gpus import usable_gpus
 from .indexing import RayEngine
@@ -33,24 +33,24 @@ def train(index: Index, workers: int | None = None, progress: Progress | None = 
     cpus = min(1.0, int(100 * resources["CPU"] / workers) / 100)
     scaling = ray.train.ScalingConfig(num_workers=workers, use_gpu=gpus > 0, resources_per_worker={"CPU": cpus})
     with writing(index.path, RayEngine(), progress) as runner:
-        return training.train(index.path, index.settings, runner, partial(_teach, scaling, runner.progress))
+        return flow.train(index.path, index.settings, runner, partial(_run_workers, scaling, runner.progress))
 
 
-def _teach(scaling: ray.train.ScalingConfig, progress: Progress, lesson: Lesson) -> training.Taught:
+def _run_workers(scaling: ray.train.ScalingConfig, progress: Progress, job: TrainingJob) -> flow.TrainingOutcome:
     logging.getLogger("ray.train").setLevel(logging.ERROR)
-    resumed_from = _steps_done(lesson)
+    resumed_from = _steps_done(job)
     run = ray.train.RunConfig(
         name="gine",  # reusing a run's name and folder resumes it
-        storage_path=str(lesson.folder),
+        storage_path=str(job.folder),
         failure_config=ray.train.FailureConfig(max_failures=_RESTARTS),
         checkpoint_config=ray.train.CheckpointConfig(num_to_keep=2),
     )
-    trainer = ray.train.torch.TorchTrainer(partial(_work, lesson), scaling_config=scaling, run_config=run)
+    trainer = ray.train.torch.TorchTrainer(partial(_work, job), scaling_config=scaling, run_config=run)
     finished = threading.Event()
 
     def watch() -> None:
         while not finished.wait(0.5):
-            progress("Training", _steps_done(lesson), lesson.settings.steps)
+            progress("Training", _steps_done(job), job.settings.steps)
 
     threading.Thread(target=watch, daemon=True).start()
     try:
@@ -60,27 +60,27 @@ def _teach(scaling: ray.train.ScalingConfig, progress: Progress, lesson: Lesson)
         raise NgmError(f"Training failed: {cause} Run the same command again to resume it.") from None
     finally:
         finished.set()
-    progress("Training", lesson.settings.steps, lesson.settings.steps)
-    return training.Taught(_folder_of(result.checkpoint, lesson), resumed_from, scaling.num_workers)
+    progress("Training", job.settings.steps, job.settings.steps)
+    return flow.TrainingOutcome(_folder_of(result.checkpoint, job), resumed_from, scaling.num_workers)
 
 
-def _work(lesson: Lesson) -> None:
+def _work(job: TrainingJob) -> None:
     context, checkpoint = ray.train.get_context(), ray.train.get_checkpoint()
-    rank, settings = context.get_world_rank(), lesson.settings
-    learner = Learner(lesson, _folder_of(checkpoint, lesson) if checkpoint else None, ray.train.torch.get_device())
-    model = ray.train.torch.prepare_model(learner.model)
-    while learner.step < settings.steps:
-        loss = learner.learn(model, rank, context.get_world_size())
-        if learner.step % settings.checkpoint_steps == 0 or learner.step == settings.steps:
+    rank, settings = context.get_world_rank(), job.settings
+    trainer = GineTrainer(job, _folder_of(checkpoint, job) if checkpoint else None, ray.train.torch.get_device())
+    model = ray.train.torch.prepare_model(trainer.model)
+    while trainer.step < settings.steps:
+        loss = trainer.train_step(model, rank, context.get_world_size())
+        if trainer.step % settings.checkpoint_steps == 0 or trainer.step == settings.steps:
             with TemporaryDirectory() as folder:
-                learner.save(Path(folder))
+                trainer.save(Path(folder))
                 saved = ray.train.Checkpoint.from_directory(folder) if rank == 0 else None
-                ray.train.report({"loss": loss}, saved, checkpoint_dir_name=f"step-{learner.step}")
+                ray.train.report({"loss": loss}, saved, checkpoint_dir_name=f"step-{trainer.step}")
 
 
-def _folder_of(checkpoint: ray.train.Checkpoint, lesson: Lesson) -> Path:
-    return lesson.folder / "gine" / Path(checkpoint.path).name
+def _folder_of(checkpoint: ray.train.Checkpoint, job: TrainingJob) -> Path:
+    return job.folder / "gine" / Path(checkpoint.path).name
 
 
-def _steps_done(lesson: Lesson) -> int:
-    return max((int(path.name.removeprefix("step-")) for path in lesson.folder.glob("gine/step-*")), default=0)
+def _steps_done(job: TrainingJob) -> int:
+    return max((int(path.name.removeprefix("step-")) for path in job.folder.glob("gine/step-*")), default=0)

@@ -1,10 +1,10 @@
 """Graph RAG for questions whose evidence is spread over several documents."""
 
-from .api import Index
-from .config import Settings, load_settings
-from .coverage.dropin import select_passages
-from .errors import NgmError, UnreadFilesError
-from .records import Answer, BuildReport, Citation, Entity, FileReport, Passage, SearchResult, StoredDocument
+from ngm_core.api import Index
+from ngm_core.config import Settings, load_settings
+from ngm_core.coverage.dropin import select_passages
+from ngm_core.errors import NgmError, UnreadFilesError
+from ngm_core.records import Answer, BuildReport, Citation, Entity, FileReport, Passage, SearchResult, StoredDocument
 
 __all__ = [
     "Answer",

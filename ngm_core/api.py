@@ -9,25 +9,25 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
 
-from . import background
-from .config import EmbedderSettings, Settings, load_settings
-from .errors import BusyError, InputError, StoreError, UnreadFilesError
-from .local_filters import with_local_paths
-from .locations import MANIFEST, SNAPSHOTS, is_remote, location, reaching
-from .models.embedder import choose_embedder
-from .records import Answer, BuildReport, Entity, SearchResult, StoredDocument
-from .request import Options, Request, Where, make_request
-from .store.lock import LOCK, write_lock
-from .store.manifest import FORMAT, Manifest, publish, read_manifest
-from .store.published import Published
+from ngm_core.config import EmbedderSettings, Settings, load_settings
+from ngm_core.errors import BusyError, InputError, StoreError, UnreadFilesError
+from ngm_core.execution import background
+from ngm_core.execution.paths import MANIFEST, SNAPSHOTS, is_remote, location, s3_errors
+from ngm_core.models.embedding.embedder import choose_embedder
+from ngm_core.questions.local_filters import with_local_paths
+from ngm_core.questions.request import ExtraOptions, Request, Where, make_request
+from ngm_core.records import Answer, BuildReport, Entity, SearchResult, StoredDocument
+from ngm_core.store.lock import LOCK, write_lock
+from ngm_core.store.manifest import FORMAT, Manifest, publish, read_manifest
+from ngm_core.store.published import Published
 
 if TYPE_CHECKING:
-    from .generation.generator import Generator
-    from .indexing.engine import Engine, Progress
-    from .indexing.intake import Source
-    from .indexing.writer import Writer
-    from .matching.matcher import Matcher
-    from .pipeline import Pipeline
+    from ngm_core.execution.engine import Engine, Progress
+    from ngm_core.generation.generator import Generator
+    from ngm_core.indexing.intake import Source
+    from ngm_core.indexing.writer import Writer
+    from ngm_core.matching.matcher import Matcher
+    from ngm_core.pipeline import Pipeline
 
 _UPGRADE_POLL_SECONDS = 3
 _log = logging.getLogger(__name__)
@@ -45,7 +45,7 @@ class Index:
     def create(cls, path: str | os.PathLike[str], settings: Settings | None = None, *, exist_ok: bool = False) -> Self:
         """Make an empty index in a new or empty folder. With `exist_ok`, open the index that is there already."""
         root, settings = location(path), settings or load_settings()
-        with reaching(root):
+        with s3_errors(root):
             if (root / MANIFEST).exists():
                 read_manifest(root)
                 if not exist_ok:
@@ -121,25 +121,45 @@ class Index:
         return report
 
     def search(
-        self, query: str, k: int = 5, where: Where | None = None, preset: str = "default", **options: Unpack[Options]
+        self,
+        query: str,
+        k: int = 5,
+        where: Where | None = None,
+        preset: str = "default",
+        **options: Unpack[ExtraOptions],
     ) -> SearchResult:
         """The `k` passages that best cover the question."""
         return background.finish(self.blocking_pipeline.search(_request(query, k, where, preset, **options)))
 
     def ask(
-        self, query: str, k: int = 5, where: Where | None = None, preset: str = "default", **options: Unpack[Options]
+        self,
+        query: str,
+        k: int = 5,
+        where: Where | None = None,
+        preset: str = "default",
+        **options: Unpack[ExtraOptions],
     ) -> Answer:
         """Search, then answer from the passages, with citations."""
         return background.finish(self.blocking_pipeline.ask(_request(query, k, where, preset, **options)))
 
     async def asearch(
-        self, query: str, k: int = 5, where: Where | None = None, preset: str = "default", **options: Unpack[Options]
+        self,
+        query: str,
+        k: int = 5,
+        where: Where | None = None,
+        preset: str = "default",
+        **options: Unpack[ExtraOptions],
     ) -> SearchResult:
         """`search`, without blocking the caller's event loop."""
         return await background.wait(self.pipeline.search(_request(query, k, where, preset, **options)))
 
     async def aask(
-        self, query: str, k: int = 5, where: Where | None = None, preset: str = "default", **options: Unpack[Options]
+        self,
+        query: str,
+        k: int = 5,
+        where: Where | None = None,
+        preset: str = "default",
+        **options: Unpack[ExtraOptions],
     ) -> Answer:
         """`ask`, without blocking the caller's event loop."""
         return await background.wait(self.pipeline.ask(_request(query, k, where, preset, **options)))
@@ -148,19 +168,19 @@ class Index:
         self, queries: Iterable[str], k: int = 5, where: Where | None = None, preset: str = "default"
     ) -> list[SearchResult]:
         """`search` for each question, in order, on every core."""
-        from .batch import search_many
+        from ngm_core.batch import search_many
 
         return search_many(self, [_request(query, k, where, preset) for query in queries])
 
     def document(self, doc_id: str) -> StoredDocument:
         """A document's text, which the offsets of passages and citations point into."""
-        from .browse import read_document
+        from ngm_core.inspection.browse import read_document
 
         return read_document(self.published.view(), doc_id)
 
     def entity(self, name: str) -> Entity:
         """A node of the graph, with its neighbours and the documents that mention it."""
-        from .browse import read_entity
+        from ngm_core.inspection.browse import read_entity
 
         return read_entity(self.published.view(), name)
 
@@ -173,7 +193,7 @@ class Index:
 
     def export(self, target: str | os.PathLike[str], format: Literal["graphml", "parquet"] = "graphml") -> Path:
         """Write the graph as one GraphML file, or everything as a folder of Parquet files."""
-        from .export import write_graphml, write_parquet
+        from ngm_core.inspection.export import write_graphml, write_parquet
 
         writers, path = {"graphml": write_graphml, "parquet": write_parquet}, Path(target).expanduser().resolve()
         if not (view := self.published.view()) or format not in writers:
@@ -183,25 +203,25 @@ class Index:
 
     @cached_property
     def generator(self) -> "Generator":
-        from .generation.generator import Generator
+        from ngm_core.generation.generator import Generator
 
         return Generator(self.settings.llm)
 
     @cached_property
     def pipeline(self) -> "Pipeline":
-        from .pipeline import Pipeline
+        from ngm_core.pipeline import Pipeline
 
         return Pipeline.in_process(self._matcher, self.settings, self.generator)
 
     @cached_property
     def blocking_pipeline(self) -> "Pipeline":
-        from .pipeline import Pipeline
+        from ngm_core.pipeline import Pipeline
 
         return Pipeline.blocking(self._matcher, self.settings, self.generator)
 
     @cached_property
     def _matcher(self) -> "Matcher":
-        from .matching.matcher import Matcher
+        from ngm_core.matching.matcher import Matcher
 
         return Matcher(self.published, self.settings.embedder)
 
@@ -210,9 +230,9 @@ class Index:
         self, engine: "Engine | None" = None, progress: "Progress | None" = None, scope: Where | None = None
     ) -> Iterator["Writer"]:
         """Holds the write lock."""
-        from .indexing.engine import LocalEngine
-        from .indexing.writer import Writer
-        from .indexing.writing import writing
+        from ngm_core.execution.engine import LocalEngine
+        from ngm_core.indexing.writer import Writer
+        from ngm_core.indexing.writing import writing
 
         try:
             with writing(self.path, engine or LocalEngine(), progress) as runner:

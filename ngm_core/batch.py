@@ -4,15 +4,15 @@ import asyncio
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from . import background
-from .config import Settings
-from .generation.planning import wants_llm
-from .models.onnx_models import cores
-from .records import SearchResult
-from .request import Request
+from ngm_core.config import Settings
+from ngm_core.execution import background
+from ngm_core.execution.threads import cores
+from ngm_core.questions.planning import wants_llm
+from ngm_core.questions.request import Request
+from ngm_core.records import SearchResult
 
 if TYPE_CHECKING:
-    from .api import Index
+    from ngm_core.api import Index
 
 _WORTH_PROCESSES = 128  # questions; starting the workers takes about as long as that many searches
 _PER_TASK = 32
@@ -52,6 +52,6 @@ def _in_worker(path: str, settings: str, requests: list[Request]) -> list[Search
 
 @lru_cache(maxsize=1)
 def _opened(path: str, settings: str) -> "Index":
-    from .api import Index
+    from ngm_core.api import Index
 
     return Index.open(path, Settings.model_validate_json(settings))

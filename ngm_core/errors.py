@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from .records import BuildReport, FileReport
+from ngm_core.records import BuildReport, FileReport
 
 
 class NgmError(Exception):

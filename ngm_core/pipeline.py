@@ -6,20 +6,19 @@ from contextlib import aclosing
 from dataclasses import dataclass, fields, replace
 from typing import Self, TypeVar
 
-from . import background
-from .config import CoverageSettings, MatchSettings, Settings
-from .coverage.selector import Selection, select
-from .errors import InputError
-from .generation.generator import Generator, Reply, Shown
-from .generation.planning import wants_llm
-from .generation.prompts import NOT_FOUND
-from .lookalikes import preface, to_read
-from .matching.evidence import Evidence
-from .matching.matcher import Matcher
-from .matching.question import Plan
-from .presets import Preset, resolve_presets
-from .records import Answer, Passage, SearchResult
-from .request import Request
+from ngm_core.config import CoverageSettings, MatchSettings, Settings
+from ngm_core.config.presets import Preset, resolve_presets
+from ngm_core.coverage.evidence import Evidence
+from ngm_core.coverage.selector import Selection, select
+from ngm_core.errors import InputError
+from ngm_core.execution import background
+from ngm_core.generation.generator import Generator, Reply, Shown
+from ngm_core.matching.matcher import Matcher
+from ngm_core.questions.lookalikes import preface, to_read
+from ngm_core.questions.plan import Plan
+from ngm_core.questions.planning import wants_llm
+from ngm_core.questions.request import Request
+from ngm_core.records import NOT_FOUND, Answer, Passage, SearchResult
 
 T = TypeVar("T")
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+NOT_FOUND = "Not in the documents."  # the whole text of an answer that has no evidence
 BUILT_IN_FIELDS = ("doc_id", "source", "title", "page")  # of a passage, which filters know beside its metadata
 
 

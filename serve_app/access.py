@@ -10,9 +10,9 @@ from typing import Any, TypeVar
 from ngm_core import Answer, BuildReport, Index, NgmError, SearchResult, Settings
 from ngm_core.config import KeySettings, ServingSettings
 from ngm_core.errors import ForbiddenError, InputError, NotFoundError
-from ngm_core.locations import location
+from ngm_core.execution.paths import location
 from ngm_core.pipeline import Pipeline
-from ngm_core.request import Query, Request, Where
+from ngm_core.questions.request import Query, Request, Where
 
 from .metrics import Metrics
 

@@ -7,14 +7,14 @@ import ray
 from ray import serve
 
 from ngm_core import Settings, load_settings
-from ngm_core.config import DeploymentSettings, Section
+from ngm_core.config import DeploymentSettings, StrictModel
 
 from .access import collection_paths
 from .deployments import GeneratorService, MatcherService, SelectorService, WriterService
 from .ingress import Ingress
 
 
-class Arguments(Section):
+class Arguments(StrictModel):
     indexes: list[str]
     config: str | None = None  # a settings file
     settings: dict[str, Any] = {}  # noqa: RUF012

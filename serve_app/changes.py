@@ -3,8 +3,9 @@
 from dataclasses import replace
 from typing import Any
 
-from ngm_core import BuildReport, Index, browse
-from ngm_core.request import Where
+from ngm_core import BuildReport, Index
+from ngm_core.inspection import browse
+from ngm_core.questions.request import Where
 
 
 def add_records(index: Index, scope: Where | None, records: list[dict[str, Any]]) -> BuildReport:

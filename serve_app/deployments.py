@@ -12,12 +12,12 @@ from ray import serve
 
 from ngm_core import BuildReport, Index, NgmError, Settings
 from ngm_core.config import LLMSettings, MatchSettings
+from ngm_core.coverage.evidence import Evidence
 from ngm_core.coverage.selector import select
 from ngm_core.generation.generator import Generator
-from ngm_core.matching.evidence import Evidence
 from ngm_core.matching.matcher import Matcher
-from ngm_core.matching.question import Plan
-from ngm_core.request import Request, Where
+from ngm_core.questions.plan import Plan
+from ngm_core.questions.request import Request, Where
 
 
 class _Batching:

@@ -12,12 +12,12 @@ from ray.serve.exceptions import BackPressureError, DeploymentUnavailableError
 
 from ngm_core import NgmError, Settings
 from ngm_core.config import MatchSettings
+from ngm_core.config.presets import resolve_presets
 from ngm_core.errors import BusyError
-from ngm_core.generation.planning import make_plan
-from ngm_core.matching.question import Plan
 from ngm_core.pipeline import Pipeline
-from ngm_core.presets import resolve_presets
-from ngm_core.request import Request
+from ngm_core.questions.plan import Plan
+from ngm_core.questions.planning import make_plan
+from ngm_core.questions.request import Request
 
 from .access import Collection, Service
 from .http import make_app

@@ -13,8 +13,9 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 from starlette.applications import Starlette
 
-from ngm_core import Citation, Entity, NgmError, browse
-from ngm_core.request import Where, make_request
+from ngm_core import Citation, Entity, NgmError
+from ngm_core.inspection import browse
+from ngm_core.questions.request import Where, make_request
 
 from .access import Caller
 

@@ -13,8 +13,8 @@ from .output import progress_bars, show
 
 if TYPE_CHECKING:
     from ngm_core import Index
-    from ngm_core.evaluation.labels import Labelled
     from ngm_core.evaluation.run import Figure
+    from ngm_core.questions.labels import Labelled
 
 T = TypeVar("T")
 Progress = Callable[[str, int, int], None]
@@ -91,7 +91,7 @@ def fit(
     """
     from ngm_core import Index, load_settings
     from ngm_core.evaluation import run
-    from ngm_core.evaluation.refit import adopt, refit
+    from ngm_core.training.scorers.refit import adopt, refit
 
     if len(datasets) != len(paths):
         raise typer.BadParameter("Give one --index for each data set.")

@@ -140,7 +140,7 @@ def embed(
     Example: ngm embed intfloat/e5-small-v2 --index my.ngm
     """
     from ngm_core import Index, load_settings
-    from ngm_core.locations import location
+    from ngm_core.execution.paths import location
 
     from ..engines import engine_for
 

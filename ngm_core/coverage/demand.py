@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..arrays import Array, over_max, softmax
-from ..config import CoverageSettings
-from ..models.cosine_scale import CosineScale
+from ngm_core.arrays import Array, over_max, softmax
+from ngm_core.config import CoverageSettings
+from ngm_core.models.embedding.cosine_scale import CosineScale
 
 _FLOOR = 1e-30
 _SAME = 0.97  # the cosine of two versions of one text

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Array
+from ngm_core.arrays import Array
 
 
 def mmr(relevance: Array, cosines: Array, k: int, diversity: float) -> list[int]:

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import best, softmax, unit
-from ..config import Settings, load_settings
-from ..errors import InputError
-from ..models.cosine_scale import measure_scale
-from ..models.embedder import choose_embedder, load_embedder
-from ..presets import resolve_presets
-from .demand import Pool
-from .selector import choose
-from .subqueries import spread, validate
+from ngm_core.arrays import best, softmax, unit
+from ngm_core.config import Settings, load_settings
+from ngm_core.config.presets import resolve_presets
+from ngm_core.coverage.demand import Pool
+from ngm_core.coverage.selector import choose
+from ngm_core.coverage.subqueries import spread, validate
+from ngm_core.errors import InputError
+from ngm_core.models.embedding.cosine_scale import measure_scale
+from ngm_core.models.embedding.embedder import choose_embedder, load_embedder
 
 
 def select_passages(

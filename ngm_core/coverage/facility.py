@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Array
+from ngm_core.arrays import Array
 
 
 def covered(weights: Array, affinity: Array, picks: list[int]) -> float:

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..config import CoverageSettings
-from ..matching.evidence import Evidence
-from ..records import Passage
-from ..request import Request
-from .demand import Pool, demand_product, facility_demand
-from .diversity import dpp, mmr
-from .facility import covered, greedy
-from .transport import sinkhorn_distances, sinkhorn_greedy
+from ngm_core.config import CoverageSettings
+from ngm_core.coverage.demand import Pool, demand_product, facility_demand
+from ngm_core.coverage.diversity import dpp, mmr
+from ngm_core.coverage.evidence import Evidence
+from ngm_core.coverage.facility import covered, greedy
+from ngm_core.coverage.transport import sinkhorn_distances, sinkhorn_greedy
+from ngm_core.questions.request import Request
+from ngm_core.records import Passage
 
 _COVERS = 0.8  # of the best fit to a demand
 

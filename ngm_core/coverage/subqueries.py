@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Array
+from ngm_core.arrays import Array
 
 
 def spread(vectors: Array, query: Array, count: int) -> list[int]:

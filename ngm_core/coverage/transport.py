@@ -4,8 +4,8 @@ import os
 
 import numpy as np
 
-from ..arrays import Array, best
-from ..config import CoverageSettings
+from ngm_core.arrays import Array, best
+from ngm_core.config import CoverageSettings
 
 os.environ.setdefault("POT_BACKEND_DISABLE_PYTORCH", "1")  # else importing POT imports torch
 _FLOOR = 1e-12

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from .document import Document
-from .sentences import Span, sentence_spans, trim
+from ngm_core.documents.document import Document
+from ngm_core.text.sentences import Span, sentence_spans, trim
 
 CountTokens = Callable[[list[str]], list[int]]
 MAX_HEADING_CHARACTERS = 500

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from pydantic_core import to_jsonable_python
 
-from ..config import DocumentSettings
-from ..errors import InputError
-from ..words import hash_text, valid_text
+from ngm_core.config import DocumentSettings
+from ngm_core.errors import InputError
+from ngm_core.text.words import hash_text, valid_text
 
 
 class Section(NamedTuple):

@@ -5,7 +5,7 @@ from itertools import accumulate, islice, takewhile
 import regex
 from markdown_it import MarkdownIt
 
-from .document import COLUMN_SEPARATOR, HEADING_SEPARATOR, Converted, Section
+from ngm_core.documents.document import COLUMN_SEPARATOR, HEADING_SEPARATOR, Converted, Section
 
 _LINE = regex.compile(r"[^\r\n]*(?:\r\n|\r|\n|$)")
 _FRONT_MATTER = regex.compile(r"---[ \t]*\r?\n(?:[\w-]+:.*\n)(?:.*\n)*?---[ \t]*\r?\n")

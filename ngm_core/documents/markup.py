@@ -7,10 +7,10 @@ import zipfile
 from typing import Any
 from urllib.parse import unquote
 
-from .decoding import decode
-from .document import Converted
-from .markdown import outline
-from .tables import labelled_rows
+from ngm_core.documents.document import Converted
+from ngm_core.documents.markdown import outline
+from ngm_core.documents.tables import labelled_rows
+from ngm_core.text.decoding import decode
 
 _NOT_CONTENT = "head, script, style, noscript, template, svg, nav, button, select, body > footer, [hidden]"
 _PLAIN = ["a", "img", "b", "strong", "i", "em", "u", "del", "s", "sub", "sup", "hr", "video"]

@@ -4,9 +4,9 @@ import io
 from collections.abc import Iterator
 from typing import Any
 
-from .document import Converted, joined
-from .markup import read_html
-from .tables import labelled_rows
+from ngm_core.documents.document import Converted, joined
+from ngm_core.documents.markup import read_html
+from ngm_core.documents.tables import labelled_rows
 
 
 def read_docx(data: bytes) -> Converted:

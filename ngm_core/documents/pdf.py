@@ -6,8 +6,8 @@ from typing import Any
 
 import regex
 
-from ..words import UNSPACED
-from .document import HEADING_SEPARATOR, Converted, joined
+from ngm_core.documents.document import HEADING_SEPARATOR, Converted, joined
+from ngm_core.text.words import UNSPACED
 
 _PDFIUM = threading.Lock()  # it is not thread-safe
 _WRAPPED = 0.6  # of the page's long lines: a shorter one ends its paragraph

@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterator
 
 from xxhash import xxh3_128_hexdigest
 
-from ..config import DocumentSettings
-from ..errors import InputError, NgmError
-from ..words import valid_text
-from . import markup, office, pdf, record_files
-from .decoding import decode
-from .document import Converted, Document, Section
-from .markdown import outline
-from .sources import SPLIT_FORMATS, Part, format_of
+from ngm_core.config import DocumentSettings
+from ngm_core.documents import markup, office, pdf, record_files
+from ngm_core.documents.document import Converted, Document, Section
+from ngm_core.documents.markdown import outline
+from ngm_core.documents.sources import SPLIT_FORMATS, Part, format_of
+from ngm_core.errors import InputError, NgmError
+from ngm_core.text.decoding import decode
+from ngm_core.text.words import valid_text
 
 # Formats in which a file is one document, and those in which it holds many, each with its line or row.
 CONVERTERS: dict[str, Callable[[bytes], Converted]] = {

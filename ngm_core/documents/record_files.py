@@ -9,13 +9,13 @@ from typing import Any
 
 import regex
 
-from ..config import DocumentSettings
-from ..errors import InputError
-from ..words import valid_text
-from .decoding import decode
-from .document import Document, Section, column, namespace_of
-from .sources import Part
-from .tables import flattened, grid_documents, record_documents, table_documents
+from ngm_core.config import DocumentSettings
+from ngm_core.documents.document import Document, Section, column, namespace_of
+from ngm_core.documents.sources import Part
+from ngm_core.documents.tables import flattened, grid_documents, record_documents, table_documents
+from ngm_core.errors import InputError
+from ngm_core.text.decoding import decode
+from ngm_core.text.words import valid_text
 
 Documents = Iterator[tuple[int, Document]]
 _EXCEL_HINT = regex.compile(r'"?sep=.[ \t",;]*(?=[\r\n])')

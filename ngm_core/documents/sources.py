@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
 
-from ..errors import InputError
-from ..locations import MANIFEST, SNAPSHOTS, is_remote, location, reaching
+from ngm_core.errors import InputError
+from ngm_core.execution.paths import MANIFEST, SNAPSHOTS, is_remote, location, s3_errors
 
 PART_BYTES = 16 << 20
 LINE_FORMATS = {".jsonl", ".ndjson"}
@@ -125,7 +125,7 @@ def paths_meant(name: str) -> list[str]:
 def list_source(source: str | os.PathLike[str]) -> Listing:
     """A file, a folder or a glob. Folders are walked, without their hidden entries or any index inside them."""
     path, skipped = source_path(source), dict[str, str]()
-    with reaching(path):
+    with s3_errors(path):
         if str(source) and path.exists():
             roots = [path]
         elif is_remote(path):

@@ -6,12 +6,12 @@ from dataclasses import replace
 from itertools import zip_longest
 from typing import Any
 
-from ..config import DocumentSettings
-from ..errors import InputError
-from .document import Document, column, from_record
-from .sources import Part
+from ngm_core.config import DocumentSettings
+from ngm_core.documents.document import Document, column, from_record
+from ngm_core.documents.sources import Part
+from ngm_core.errors import InputError
 
-Rows = list[tuple[int, Any]]  # each with its line
+NumberedRows = list[tuple[int, Any]]  # each with its line
 _HEADER_WITHIN = 30  # rows
 _MAX_METADATA_CHARACTERS = 200
 
@@ -38,7 +38,7 @@ def flattened(value: Any, label: str = "") -> Iterator[tuple[str, str]]:
         yield label, ", ".join(map(str, value)) if isinstance(value, list) else str(value)
 
 
-def grid_documents(grid: Rows, part: Part, settings: DocumentSettings) -> Iterator[tuple[int, Document]]:
+def grid_documents(grid: NumberedRows, part: Part, settings: DocumentSettings) -> Iterator[tuple[int, Document]]:
     """The header is the first row that names the text column or, failing that, the first that is about as full as
     the rest. What stands above it is the table's title."""
     rows = [(line, cells) for line, cells in grid if any(cell != "" for cell in cells)]
@@ -65,7 +65,7 @@ def grid_documents(grid: Rows, part: Part, settings: DocumentSettings) -> Iterat
 
 
 def table_documents(
-    records: Rows, part: Part, settings: DocumentSettings, title: str = ""
+    records: NumberedRows, part: Part, settings: DocumentSettings, title: str = ""
 ) -> Iterator[tuple[int, Document]]:
     """Records, if there is a text column. If not, each row's text is all its cells; an `id` column is then just one
     of them, unless it is named, since every table numbers its rows from 1."""

@@ -3,9 +3,9 @@
 import json
 from pathlib import Path
 
-from ..errors import InputError
-from .decoding import decode
-from .record_files import json_lines
+from ngm_core.documents.record_files import json_lines
+from ngm_core.errors import InputError
+from ngm_core.text.decoding import decode
 
 
 def read_triples(path: Path) -> dict[str, str]:

@@ -5,13 +5,13 @@ import json
 from pathlib import Path
 from typing import Any
 
-from ..config import DocumentSettings
-from ..documents.decoding import decode
-from ..documents.readers import read_part
-from ..documents.sources import Part
-from ..errors import InputError
-from .labels import Dataset, GoldEvidence, Labelled
-from .official import load_official
+from ngm_core.config import DocumentSettings
+from ngm_core.documents.readers import read_part
+from ngm_core.documents.sources import Part
+from ngm_core.errors import InputError
+from ngm_core.evaluation.official import load_official
+from ngm_core.questions.labels import Dataset, GoldEvidence, Labelled
+from ngm_core.text.decoding import decode
 
 
 def load_dataset(path: Path, split: str = "dev") -> Dataset:

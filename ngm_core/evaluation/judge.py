@@ -6,14 +6,14 @@ from typing import Literal
 
 import numpy as np
 
-from .. import background
-from ..api import Index
-from ..errors import InputError, ModelError
-from ..generation.citations import without_markers
-from ..generation.generator import Generator
-from ..models.structured import S, Shape, ask_for
-from ..store.published import Published
-from .run import Figures, summarise
+from ngm_core.api import Index
+from ngm_core.errors import InputError, ModelError
+from ngm_core.evaluation.run import Figures, summarise
+from ngm_core.execution import background
+from ngm_core.generation.generator import Generator
+from ngm_core.models.llm.structured import S, Shape, ask_for
+from ngm_core.store.published import Published
+from ngm_core.text.markers import without_markers
 
 USERS = TASKS = QUESTIONS = 5
 _EXCERPTS, _EXCERPT_CHARACTERS = 12, 250

@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 import numpy as np
 import regex
 
-from ..records import Passage
-from .labels import GoldEvidence
+from ngm_core.questions.labels import GoldEvidence
+from ngm_core.records import Passage
 
 _ARTICLES = regex.compile(r"\b(?:a|an|the)\b")
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
@@ -22,10 +22,6 @@ def recall(found: list[str], gold: list[str]) -> float:
 
 def reciprocal_rank(found: list[str], gold: list[str]) -> float:
     return next((1 / rank for rank, document in enumerate(found, 1) if document in gold), 0.0)
-
-
-def holds_fact(text: str, fact: str) -> bool:
-    return "".join(fact.split()) in "".join(text.split())
 
 
 def evidence_found(passages: list[Passage], gold: list[GoldEvidence], k: int) -> float:
@@ -84,7 +80,7 @@ def readings_answered(text: str, answer_sets: list[list[str]]) -> float:
 
 def mean_and_interval(values: list[float]) -> tuple[float, float, float]:
     """The mean and its 95% bootstrap interval."""
-    sample, chance = np.array(values), np.random.default_rng(0)
-    means = [chance.choice(sample, len(sample)).mean() for _ in range(1000)]
+    sample, rng = np.array(values), np.random.default_rng(0)
+    means = [rng.choice(sample, len(sample)).mean() for _ in range(1000)]
     low, high = np.percentile(means, [2.5, 97.5])
     return float(sample.mean()), float(low), float(high)

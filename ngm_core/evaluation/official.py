@@ -8,11 +8,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ..documents.decoding import decode
-from ..documents.record_files import json_lines
-from ..errors import InputError
-from ..words import hash_text
-from .labels import Dataset, Labelled
+from ngm_core.documents.record_files import json_lines
+from ngm_core.errors import InputError
+from ngm_core.questions.labels import Dataset, Labelled
+from ngm_core.text.decoding import decode
+from ngm_core.text.words import hash_text
 
 Row = dict[str, Any]
 Corpus = dict[str, Row]

@@ -5,7 +5,7 @@ from pathlib import Path
 from matplotlib.figure import Figure as Canvas
 from pydantic_core import to_json
 
-from .run import Figure, Figures
+from ngm_core.evaluation.run import Figure, Figures
 
 _PER_ROW = 3
 

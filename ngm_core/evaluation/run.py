@@ -7,18 +7,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..api import Index
-from ..config import PresetSettings
-from ..errors import InputError
-from ..generation.citations import without_markers
-from ..generation.prompts import NOT_FOUND
-from ..generation.support import support
-from ..lookalikes import to_read, without_preface
-from ..matching.scorers import FOLDS, fold_of
-from ..records import Passage
-from ..store.published import Published
-from . import metrics
-from .labels import Labelled
+from ngm_core.api import Index
+from ngm_core.config import PresetSettings
+from ngm_core.errors import InputError
+from ngm_core.evaluation import metrics
+from ngm_core.generation.support import support
+from ngm_core.matching.chains.scorers import FOLDS, fold_of
+from ngm_core.questions.labels import Labelled, holds_fact
+from ngm_core.questions.lookalikes import to_read, without_preface
+from ngm_core.records import NOT_FOUND, Passage
+from ngm_core.store.published import Published
+from ngm_core.text.markers import without_markers
 
 _RANKS = 10
 
@@ -131,9 +130,7 @@ def _retrieval_scores(question: Labelled, passages: list[Passage], ks: Sequence[
     elif question.answers and not question.is_claim and not question.is_unanswerable:
         scores |= {f"answer_found@{k}": 100 * metrics.readings_answered(texts[k], [question.answers]) for k in ks}
     if facts := question.facts:
-        scores |= {
-            f"facts@{k}": 100 * sum(metrics.holds_fact(texts[k], fact) for fact in facts) / len(facts) for k in ks
-        }
+        scores |= {f"facts@{k}": 100 * sum(holds_fact(texts[k], fact) for fact in facts) / len(facts) for k in ks}
     if question.evidence:
         scores |= {f"evidence@{k}": 100 * metrics.evidence_found(passages, question.evidence, k) for k in ks}
     if question.answer_sets:

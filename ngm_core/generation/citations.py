@@ -2,14 +2,13 @@
 
 import regex
 
-from ..records import Citation, Passage
-from ..words import terms
-from .context import Context, Sentence
+from ngm_core.generation.context import PromptContext, Sentence
+from ngm_core.records import Citation, Passage
+from ngm_core.text.markers import CITATION_MARKER, without_markers
+from ngm_core.text.words import terms
 
-_MARKER = regex.compile(r"[ \t]*\[(\d{1,3}(?:\s*,\s*\d{1,3})*)\]")
 
-
-def cite(answer: str, context: Context, wrote_markers: bool) -> tuple[str, list[Citation]]:
+def cite(answer: str, context: PromptContext, wrote_markers: bool) -> tuple[str, list[Citation]]:
     """The answer, less any marker for a passage that the model never saw, and its citations."""
     seen = {sentence.passage for sentence in context.sentences}
     numbers: list[int] = []
@@ -20,7 +19,7 @@ def cite(answer: str, context: Context, wrote_markers: bool) -> tuple[str, list[
         return marker[0].partition("[")[0] + "".join(f"[{number}]" for number in valid) if valid else ""
 
     if wrote_markers:
-        answer = _MARKER.sub(check, answer).strip()
+        answer = CITATION_MARKER.sub(check, answer).strip()
     stated = set(terms(without_markers(answer)))
     if not numbers:
         numbers = _attribute(stated, context)
@@ -38,16 +37,12 @@ def citation(sentence: Sentence, passages: list[Passage]) -> Citation:
     return Citation(sentence.passage, passage.doc_id, passage.title, sentence.text, sentence.start, sentence.end)
 
 
-def without_markers(answer: str) -> str:
-    return _MARKER.sub("", answer)
-
-
 def _support(stated: set[int], links: set[int], sentences: list[Sentence]) -> Sentence:
     """The sentence that states the answer or, in an earlier hop, the one that names the link."""
     return max(sentences, key=lambda each: (len(stated & each.terms), len(links & each.terms), each.value))
 
 
-def _attribute(stated: set[int], context: Context) -> list[int]:
+def _attribute(stated: set[int], context: PromptContext) -> list[int]:
     """For a model that does not cite: the passage that holds the answer, and the rest of the likeliest chain through
     it. A yes or a no is in no passage, and rests on the likeliest chain."""
     numbers = {context.passages[each.passage - 1].chunk_id: each.passage for each in context.sentences}

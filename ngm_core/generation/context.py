@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ..documents.sentences import sentence_spans
-from ..records import Passage, Statement
-from ..words import terms
+from ngm_core.records import Passage, Statement
+from ngm_core.text.sentences import sentence_spans
+from ngm_core.text.words import terms
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Sentence:
 
 
 @dataclass(frozen=True)
-class Context:
+class PromptContext:
     passages: list[Passage]
     sentences: list[Sentence]  # in reading order
     tokens: int
@@ -39,7 +39,7 @@ _LABEL_TOKENS = 5  # a passage's number and the marks around its title
 
 def build_context(
     question: str, passages: list[Passage], of_graph: bool, budget: int, count_tokens: Callable[[list[str]], list[int]]
-) -> Context:
+) -> PromptContext:
     """`of_graph` shows the matched nodes and edges of each passage in place of its text."""
     sentences = valued_sentences(question, passages, of_graph)
     costs = count_tokens([sentence.text for sentence in sentences])
@@ -51,7 +51,7 @@ def build_context(
             kept.append(sentence)
             labels.pop(sentence.passage, None)
             used += cost
-    return Context(passages, sorted(kept, key=lambda sentence: (sentence.passage, sentence.start)), used)
+    return PromptContext(passages, sorted(kept, key=lambda sentence: (sentence.passage, sentence.start)), used)
 
 
 def _label(passage: Passage) -> str:

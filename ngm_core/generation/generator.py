@@ -7,18 +7,19 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Literal
 
-from ..config import LLMSettings, MatchSettings
-from ..errors import InputError, ModelError
-from ..matching.question import Plan
-from ..models.llm import LLM, OnText, load_llm, without_reasoning
-from ..records import Citation, Passage, Usage
-from ..request import Request
-from .citations import cite
-from .context import build_context
-from .planning import make_plan
-from .prompts import NOT_FOUND, chat_prompt, reader_prompt
-from .quoting import best_sentences, respelt, themes
-from .support import support
+from ngm_core.config import LLMSettings, MatchSettings
+from ngm_core.errors import InputError, ModelError
+from ngm_core.generation.citations import cite
+from ngm_core.generation.context import build_context
+from ngm_core.generation.prompts import chat_prompt, reader_prompt
+from ngm_core.generation.quoting import best_sentences, respelt, themes
+from ngm_core.generation.support import support
+from ngm_core.models.llm.back_ends import load_llm
+from ngm_core.models.llm.interface import LLM, OnText, without_reasoning
+from ngm_core.questions.plan import Plan
+from ngm_core.questions.planning import make_plan
+from ngm_core.questions.request import Request
+from ngm_core.records import NOT_FOUND, Citation, Passage, Usage
 
 Shown = Literal["passages", "graph", "overview"]  # what the reader is given
 _TOKENS_PER_PASSAGE = {"short": 80, "long": 320}

@@ -1,8 +1,9 @@
 """The two answer prompts."""
 
+from ngm_core.records import NOT_FOUND
+
 Blocks = list[tuple[int, str, str]]  # number, title, text
 
-NOT_FOUND = "Not in the documents."
 _STYLES = {
     "short": "Give just the answer, in the language of the question, then the numbers of the passages that you used",
     "long": "Give a full answer, in the language of the question. After each claim put the numbers of its passages",

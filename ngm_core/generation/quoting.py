@@ -5,10 +5,10 @@ from collections import Counter
 
 from rapidfuzz.distance import Levenshtein
 
-from ..records import Citation, Passage
-from ..words import terms
-from .citations import citation
-from .context import Context, Sentence, valued_sentences
+from ngm_core.generation.citations import citation
+from ngm_core.generation.context import PromptContext, Sentence, valued_sentences
+from ngm_core.records import Citation, Passage
+from ngm_core.text.words import terms
 
 _LIKELY = 0.15  # of the best passage's score
 _WORTH_A_SECOND = 0.1  # of the first sentence's fit
@@ -43,7 +43,7 @@ def themes(passages: list[Passage]) -> tuple[str, list[Citation]]:
     return "\n".join(lines), cited
 
 
-def respelt(answer: str, context: Context, as_read: list[str]) -> str:
+def respelt(answer: str, context: PromptContext, as_read: list[str]) -> str:
     """A reader drops the letters that its vocabulary lacks. `as_read` is each sentence without them."""
     for sentence, read in zip(context.sentences, as_read, strict=True):
         if answer in read and (found := _word_span(answer, sentence.text, read)):

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from ..graph.names import name_spans
-from ..records import Passage
-from ..words import UNSPACED_RUN, terms
+from ngm_core.graph.names import name_spans
+from ngm_core.records import Passage
+from ngm_core.text.words import UNSPACED_RUN, terms
 
 # Of a logistic regression, for questions that a corpus can answer against those that it cannot.
 _WEIGHTS = 16.0, 2.2, -2.4

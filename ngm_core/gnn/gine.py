@@ -5,8 +5,8 @@ from torch import nn
 from torch.nn.functional import cross_entropy, normalize
 from torch_geometric.nn import GINEConv
 
-from ..models.onnx_models import trace
-from .subgraphs import SKETCH, Subgraph
+from ngm_core.gnn.subgraphs import SKETCH, Subgraph
+from ngm_core.models.onnx_models import trace
 
 HIDDEN = 384
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from ..arrays import Array
+from ngm_core.arrays import Array
 
 LAYERS = 2
 

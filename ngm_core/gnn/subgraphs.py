@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, offsets_of, rank_within, unit
-from ..store.snapshot import Snapshot
-from ..words import fold, trigrams
+from ngm_core.arrays import Array, offsets_of, rank_within, unit
+from ngm_core.store.snapshot import Snapshot
+from ngm_core.text.words import fold, trigrams
 
 SKETCH = 192  # dimensions for a name or a relation's text
 FANOUT = 16

@@ -4,8 +4,8 @@ afresh with the graph, so it goes when the documents behind it go."""
 import numpy as np
 import regex
 
-from ..arrays import Array, run_starts
-from ..words import name_key
+from ngm_core.arrays import Array, run_starts
+from ngm_core.text.words import name_key
 
 _CAPITALISED = regex.compile(r"\p{Lu}[\p{L}'’]*")
 is_short_form = regex.compile(r"\p{Lu}{2,6}|(?:\p{Lu}(?:\. ?| )){1,4}\p{Lu}\p{Ll}[\p{L}'’]*").fullmatch

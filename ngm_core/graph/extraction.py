@@ -3,12 +3,12 @@
 from itertools import pairwise
 from typing import NamedTuple
 
-from ..documents.document import COLUMN_SEPARATOR, HEADING_SEPARATOR
-from ..documents.sentences import Span
-from ..words import name_key, terms
-from .names import name_spans, subject_name
-from .phrases import marked_terms, noun_phrases
-from .roles import Role
+from ngm_core.documents.document import COLUMN_SEPARATOR, HEADING_SEPARATOR
+from ngm_core.graph.names import name_spans, subject_name
+from ngm_core.graph.phrases import marked_terms, noun_phrases
+from ngm_core.graph.roles import Role
+from ngm_core.text.sentences import Span
+from ngm_core.text.words import name_key, terms
 
 RELATION_CHARACTERS = 120
 _CHARACTERS_PER_NAME = 200  # a chunk with fewer names than that is linked by its key phrases too

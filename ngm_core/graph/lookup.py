@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, offsets_of
-from ..words import phrase_keys
-from .names import MAX_NAME_WORDS
-from .roles import Role
+from ngm_core.arrays import Array, offsets_of
+from ngm_core.graph.names import MAX_NAME_WORDS
+from ngm_core.graph.roles import Role
+from ngm_core.text.words import phrase_keys
 
 
 class Found(NamedTuple):

@@ -4,10 +4,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..arrays import run_starts
-from ..words import name_key
-from .aliases import short_keys
-from .roles import Role
+from ngm_core.arrays import run_starts
+from ngm_core.graph.aliases import short_keys
+from ngm_core.graph.roles import Role
+from ngm_core.text.words import name_key
 
 NODES = pa.schema([("key", pa.int64()), ("name", pa.large_string()), ("type", pa.string()), ("titled", pa.bool_())])
 

@@ -2,8 +2,8 @@
 
 import regex
 
-from ..documents.sentences import Span
-from ..words import SIGNED_LETTER, STOP_WORDS
+from ngm_core.text.sentences import Span
+from ngm_core.text.words import SIGNED_LETTER, STOP_WORDS
 
 MAX_NAME_WORDS = 12
 

@@ -2,8 +2,8 @@
 
 import regex
 
-from ..documents.sentences import Span
-from ..words import STOP_WORDS
+from ngm_core.text.sentences import Span
+from ngm_core.text.words import STOP_WORDS
 
 _IDENTIFIER = r"(?<=`)[\w.-]{3,40}(?=[`(])|\b(?:\p{L}[\p{L}\d]*+(?:_[\p{L}\d]++)+|[a-z]++[A-Z]\w+|[a-z]{2,}+\d\w*)"
 _HAN = r"[\p{Han}々--[的是在了和与與于於由为為及或并被把将从对其这那他她它也都而]]"  # less Chinese function words

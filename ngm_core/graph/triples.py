@@ -2,27 +2,26 @@
 
 from collections.abc import Iterable
 
-from ..models.structured import Shape
-from ..words import fold, name_key, valid_text
-from .extraction import Extraction, Mention, Relation, distinct_relations
-from .roles import Role
+from ngm_core.graph.extraction import Extraction, Mention, Relation, distinct_relations
+from ngm_core.graph.roles import Role
+from ngm_core.models.llm.structured import Shape
+from ngm_core.text.words import fold, name_key, valid_text
 
 _NAME_CHARACTERS, _TEXT_CHARACTERS = 200, 500
 
 
-class Entity(Shape):
-    name: str
-    type: str
-    description: str
-
-
-class Link(Shape):
-    head: str
-    tail: str
-    description: str
-
-
 class Graph(Shape):
+    # The class names are part of the JSON schema, and so of the key under which paid replies are cached.
+    class Entity(Shape):
+        name: str
+        type: str
+        description: str
+
+    class Link(Shape):
+        head: str
+        tail: str
+        description: str
+
     entities: list[Entity]
     relations: list[Link]
 
@@ -40,11 +39,11 @@ def graph_prompt(text: str, is_question: bool = False) -> str:
     )
 
 
-def parse_triples(triples: object) -> tuple[list[Link], int]:
+def parse_triples(triples: object) -> tuple[list[Graph.Link], int]:
     """A user's [head, relation, tail] lists, and how many were malformed."""
     items = triples if isinstance(triples, list) else [triples]
     links = [
-        Link(head=str(item[0]), description=str(item[1]), tail=str(item[2]))
+        Graph.Link(head=str(item[0]), description=str(item[1]), tail=str(item[2]))
         for item in items
         if isinstance(item, list) and len(item) == 3 and all(isinstance(part, str | int | float) for part in item)
     ]
@@ -52,19 +51,19 @@ def parse_triples(triples: object) -> tuple[list[Link], int]:
     return named, len(items) - len(named)
 
 
-def home_of(link: Link, folded_chunks: list[str]) -> int:
+def home_of(link: Graph.Link, folded_chunks: list[str]) -> int:
     """The chunk of a document that a triple belongs to: the first with its tail, and its head too if one has both."""
     head, tail = fold(link.head), fold(link.tail)
     return max(range(len(folded_chunks)), key=lambda at: 2 * (tail in folded_chunks[at]) + (head in folded_chunks[at]))
 
 
 def with_graph(
-    by_rules: Iterable[Mention], sentences: list[str], entities: list[Entity], links: list[Link]
+    by_rules: Iterable[Mention], sentences: list[str], entities: list[Graph.Entity], links: list[Graph.Link]
 ) -> Extraction:
     """The given graph takes the place of the rule-made one. The chunk's subjects stay, since chains start there."""
     mentions = [mention for mention in by_rules if mention.role <= Role.LEAD]
     folded = [fold(sentence) for sentence in sentences]
-    ends = [Entity(name=name, type="", description="") for link in links for name in (link.head, link.tail)]
+    ends = [Graph.Entity(name=name, type="", description="") for link in links for name in (link.head, link.tail)]
     seen = {0}
     for entity in [*entities, *ends]:
         name = _clean(entity.name, _NAME_CHARACTERS)

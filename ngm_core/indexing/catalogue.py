@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..arrays import Array, find, run_starts
+from ngm_core.arrays import Array, find, run_starts
 
 COLUMNS = ["doc_key", "id_key", "digest", "content", "source"]
 

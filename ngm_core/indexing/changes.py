@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array
-from ..documents.sources import paths_meant
-from ..errors import InputError
-from ..locations import location
-from ..records import BuildReport, FileReport
-from .catalogue import Catalogue
-from .intake import Intake
+from ngm_core.arrays import Array
+from ngm_core.documents.sources import paths_meant
+from ngm_core.errors import InputError
+from ngm_core.execution.paths import location
+from ngm_core.indexing.catalogue import Catalogue
+from ngm_core.indexing.intake import Intake
+from ngm_core.records import BuildReport, FileReport
 
 
 @dataclass(frozen=True)

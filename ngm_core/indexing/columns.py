@@ -4,10 +4,10 @@ import glob
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..config import DocumentSettings
-from ..documents.readers import RECORD_READERS
-from ..documents.sources import covers, format_of
-from ..store.manifest import KnownSource
+from ngm_core.config import DocumentSettings
+from ngm_core.documents.readers import RECORD_READERS
+from ngm_core.documents.sources import covers, format_of
+from ngm_core.store.manifest import KnownSource
 
 
 def named_columns(settings: DocumentSettings) -> dict[str, str]:

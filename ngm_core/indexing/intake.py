@@ -10,18 +10,19 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from ..arrays import Array, offsets_of, run_starts
-from ..config import DocumentSettings
-from ..documents.document import Document, from_record
-from ..documents.readers import FORMATS
-from ..documents.sources import PART_BYTES, Listing, Part, format_of, split
-from ..errors import InputError
-from ..records import BuildReport
-from ..words import valid_text
-from .catalogue import Catalogue
-from .engine import Needs, load
-from .runner import Runner
-from .stages import Read, Rows
+from ngm_core.arrays import Array, offsets_of, run_starts
+from ngm_core.config import DocumentSettings
+from ngm_core.documents.document import Document, from_record
+from ngm_core.documents.readers import FORMATS
+from ngm_core.documents.sources import PART_BYTES, Listing, Part, format_of, split
+from ngm_core.errors import InputError
+from ngm_core.execution.engine import Needs
+from ngm_core.execution.spill import SpilledRows, load
+from ngm_core.indexing.catalogue import Catalogue
+from ngm_core.indexing.runner import Runner
+from ngm_core.indexing.stages.read import Read
+from ngm_core.records import BuildReport
+from ngm_core.text.words import valid_text
 
 Source = str | os.PathLike[str] | Mapping[str, Any] | Document
 _COST_OF_A_FILE = 8192  # in bytes
@@ -35,7 +36,7 @@ class Spilled:
     paths: list[str]
     offsets: Array
 
-    def rows(self, numbers: Array) -> Rows:
+    def rows(self, numbers: Array) -> SpilledRows:
         file = self.offsets.searchsorted(numbers, side="right") - 1
         return [(self.paths[each], numbers[file == each] - self.offsets[each]) for each in np.unique(file)]
 

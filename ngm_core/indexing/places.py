@@ -18,14 +18,14 @@ from pathlib import Path
 import numpy as np
 from rapidfuzz.distance import Postfix
 
-from ..config import DocumentSettings
-from ..documents.sources import Listing, covers, is_inside
-from ..locations import is_remote, location
-from ..store.manifest import KnownSource, Manifest
-from ..words import valid_text
-from .catalogue import Catalogue
-from .columns import Columns, named_columns
-from .intake import Intake
+from ngm_core.config import DocumentSettings
+from ngm_core.documents.sources import Listing, covers, is_inside
+from ngm_core.execution.paths import is_remote, location
+from ngm_core.indexing.catalogue import Catalogue
+from ngm_core.indexing.columns import Columns, named_columns
+from ngm_core.indexing.intake import Intake
+from ngm_core.store.manifest import KnownSource, Manifest
+from ngm_core.text.words import valid_text
 
 
 class Places:

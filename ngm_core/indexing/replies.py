@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
-from ..graph.triples import Graph
-from ..locations import write_whole
-from ..store.table import ChunkTable
-from ..words import hash_text
+from ngm_core.arrays import Array
+from ngm_core.execution.paths import write_whole
+from ngm_core.graph.triples import Graph
+from ngm_core.store.table import ChunkTable
+from ngm_core.text.words import hash_text
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
-from ..store.lock import WriteLock
-from .engine import Engine, Needs, Progress, Task
+from ngm_core.arrays import Array
+from ngm_core.execution.engine import Engine, Needs, Progress, Task
+from ngm_core.store.lock import WriteLock
 
 
 @dataclass(frozen=True)

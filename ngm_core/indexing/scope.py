@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
-from ..documents.document import Document
-from ..errors import ForbiddenError
-from ..request import Where
-from ..store.facets import facets
-from ..store.snapshot import Snapshot
-from ..store.view import View
-from ..words import hash_text
+from ngm_core.arrays import Array
+from ngm_core.documents.document import Document
+from ngm_core.errors import ForbiddenError
+from ngm_core.questions.request import Where
+from ngm_core.store.facets import facets
+from ngm_core.store.snapshot import Snapshot
+from ngm_core.store.view import View
+from ngm_core.text.words import hash_text
 
 
 class Scope:

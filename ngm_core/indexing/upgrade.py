@@ -10,14 +10,14 @@ from uuid import uuid4
 import numpy as np
 import pyarrow as pa
 
-from ..arrays import Array
-from ..documents.chunking import MAX_HEADING_CHARACTERS, shortened
-from ..documents.document import content_key, namespace_of
-from ..locations import SNAPSHOTS, local_copy
-from ..store.segment import new_segment
-from ..store.table import CHUNKS, RETRY, ChunkTable
-from ..words import SIGNED_LETTER, hash_text
-from .stages import numbered
+from ngm_core.arrays import Array
+from ngm_core.documents.chunking import MAX_HEADING_CHARACTERS, shortened
+from ngm_core.documents.document import content_key, namespace_of
+from ngm_core.execution.paths import SNAPSHOTS, local_copy
+from ngm_core.indexing.stages.extract import numbered
+from ngm_core.store.segment import new_segment
+from ngm_core.store.table import CHUNKS, RETRY, ChunkTable
+from ngm_core.text.words import SIGNED_LETTER, hash_text
 
 _SIGNED_WORD = re.compile(rf"\b{SIGNED_LETTER}")
 

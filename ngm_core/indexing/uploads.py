@@ -13,17 +13,17 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from ..arrays import Array
-from ..documents.document import Document, content_key
-from ..documents.readers import FORMATS, read_part
-from ..documents.sources import Part, format_of
-from ..errors import ConflictError, ForbiddenError, InputError
-from ..records import FileReport
-from ..words import valid_text
-from .catalogue import Catalogue
-from .columns import Columns
-from .intake import ReadFile, repeated_id
-from .scope import Scope
+from ngm_core.arrays import Array
+from ngm_core.documents.document import Document, content_key
+from ngm_core.documents.readers import FORMATS, read_part
+from ngm_core.documents.sources import Part, format_of
+from ngm_core.errors import ConflictError, ForbiddenError, InputError
+from ngm_core.indexing.catalogue import Catalogue
+from ngm_core.indexing.columns import Columns
+from ngm_core.indexing.intake import ReadFile, repeated_id
+from ngm_core.indexing.scope import Scope
+from ngm_core.records import FileReport
+from ngm_core.text.words import valid_text
 
 _UPLOAD = re.compile(r"upload:(?P<owner>[0-9a-f]{16}/)?(?P<name>.*)", re.DOTALL)
 _NAMED_IN_A_MESSAGE = 5

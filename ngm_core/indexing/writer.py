@@ -12,34 +12,34 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ..arrays import Array
-from ..config import EmbedderSettings, Settings
-from ..documents.language import is_foreign
-from ..documents.readers import FORMATS
-from ..documents.sources import list_source
-from ..errors import InputError, NotFoundError
-from ..models.cosine_scale import measure_scale
-from ..models.embedder import EmbedderSpec, choose_embedder, load_embedder
-from ..records import BuildReport
-from ..request import Where
-from ..store.manifest import FORMAT, publish, publish_next, read_manifest
-from ..store.snapshot import load_snapshot
-from ..store.table import CHUNKS, ChunkTable
-from ..words import hash_text
-from .catalogue import COLUMNS, Catalogue
-from .changes import Changes, compare, outdated_sources, removal, report_changes, sources_named
-from .chunks import ChunkBuilder, whole_documents
-from .derive import derive
-from .engine import spill
-from .intake import Intake, Reception, Source, records_of
-from .node_vectors import with_node_vectors
-from .places import Places
-from .replies import ReplyCache
-from .runner import Runner
-from .scope import Scope
-from .stages import Read
-from .upgrade import UpgradeRows, upgraded_folder
-from .uploads import Uploads
+from ngm_core.arrays import Array
+from ngm_core.config import EmbedderSettings, Settings
+from ngm_core.documents.readers import FORMATS
+from ngm_core.documents.sources import list_source
+from ngm_core.errors import InputError, NotFoundError
+from ngm_core.execution.spill import spill
+from ngm_core.indexing.catalogue import COLUMNS, Catalogue
+from ngm_core.indexing.changes import Changes, compare, outdated_sources, removal, report_changes, sources_named
+from ngm_core.indexing.chunk_builder import ChunkBuilder, whole_documents
+from ngm_core.indexing.intake import Intake, Reception, Source, records_of
+from ngm_core.indexing.places import Places
+from ngm_core.indexing.replies import ReplyCache
+from ngm_core.indexing.runner import Runner
+from ngm_core.indexing.scope import Scope
+from ngm_core.indexing.segments.derive import derive
+from ngm_core.indexing.segments.gine_vectors import with_node_vectors
+from ngm_core.indexing.stages.read import Read
+from ngm_core.indexing.upgrade import UpgradeRows, upgraded_folder
+from ngm_core.indexing.uploads import Uploads
+from ngm_core.models.embedding.cosine_scale import measure_scale
+from ngm_core.models.embedding.embedder import EmbedderSpec, choose_embedder, load_embedder
+from ngm_core.questions.request import Where
+from ngm_core.records import BuildReport
+from ngm_core.store.manifest import FORMAT, publish, publish_next, read_manifest
+from ngm_core.store.snapshot import load_snapshot
+from ngm_core.store.table import CHUNKS, ChunkTable
+from ngm_core.text.language import is_foreign
+from ngm_core.text.words import hash_text
 
 RULES_VERSION = 1  # raise it when a reader, the chunker or the extractor changes, so that each document is redone
 _MAX_UNREAD_LISTED = 1000

@@ -5,12 +5,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
 
-from ..errors import NgmError, StoreError
-from ..locations import reaching, remove_tree, write_whole
-from ..store.lock import WriteLock, write_lock
-from ..store.manifest import read_manifest, sweep
-from .engine import Engine, Progress
-from .runner import Runner
+from ngm_core.errors import NgmError, StoreError
+from ngm_core.execution.engine import Engine, Progress
+from ngm_core.execution.paths import remove_tree, s3_errors, write_whole
+from ngm_core.indexing.runner import Runner
+from ngm_core.store.lock import WriteLock, write_lock
+from ngm_core.store.manifest import read_manifest, sweep
 
 _SCRATCH = "scratch"
 
@@ -19,14 +19,14 @@ _SCRATCH = "scratch"
 def writing(root: Path, engine: Engine, progress: Progress | None) -> Iterator[Runner]:
     scratch = root / _SCRATCH / uuid4().hex  # its own, so that a writer that has lost the lock spoils no other's
     try:
-        with reaching(root), write_lock(root) as lock:
+        with s3_errors(root), write_lock(root) as lock:
             _tidy(lock)  # after a killed writer
             try:
                 write_whole(probe := scratch / "probe", b"")
                 engine.check_visible([probe])
                 yield Runner(engine, scratch, progress or (lambda *_: None), lock)
             finally:
-                with suppress(NgmError, OSError), reaching(root):  # else the next writer does it
+                with suppress(NgmError, OSError), s3_errors(root):  # else the next writer does it
                     remove_tree(scratch)
                     _tidy(lock)
     except OSError as error:

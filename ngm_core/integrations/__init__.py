@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..records import BUILT_IN_FIELDS, Passage, SearchResult
+from ngm_core.records import BUILT_IN_FIELDS, Passage, SearchResult
 
 
 def metadata_of(passage: Passage, result: SearchResult) -> dict[str, Any]:

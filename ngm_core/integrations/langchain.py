@@ -5,9 +5,9 @@ from typing import Any
 from langchain_core.documents import Document
 from langchain_core.retrievers import BaseRetriever
 
-from ..api import Index
-from ..records import SearchResult
-from . import metadata_of
+from ngm_core.api import Index
+from ngm_core.integrations import metadata_of
+from ngm_core.records import SearchResult
 
 
 class NgmRetriever(BaseRetriever):

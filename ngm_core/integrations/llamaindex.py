@@ -5,9 +5,9 @@ from typing import Any
 from llama_index.core.retrievers import BaseRetriever
 from llama_index.core.schema import NodeRelationship, NodeWithScore, QueryBundle, RelatedNodeInfo, TextNode
 
-from ..api import Index
-from ..records import Passage, SearchResult
-from . import metadata_of
+from ngm_core.api import Index
+from ngm_core.integrations import metadata_of
+from ngm_core.records import Passage, SearchResult
 
 
 class NgmRetriever(BaseRetriever):

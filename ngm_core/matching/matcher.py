@@ -5,32 +5,33 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..arrays import Array, best, hits, softmax, unit
-from ..config import EmbedderSettings, MatchSettings
-from ..coverage.demand import Pool
-from ..coverage.subqueries import spread, validate
-from ..lookalikes import mended, note_on
-from ..models.embedder import Embedder, choose_embedder, load_embedder
-from ..models.reranker import load_reranker
-from ..records import NodeMatch
-from ..request import Request
-from ..store.published import Published
-from ..store.view import View
-from .baselines import POOLS
-from .chains import Chain, search_chains
-from .empty_filters import why_nothing_passes
-from .evidence import Evidence
-from .features import clause_fit
-from .hops import Hops
-from .node_pool import node_pool, statements
-from .nodes import Matches, match_nodes_alone
-from .overview import is_broad, overview
-from .question import Plan, Question, read_question
-from .reading import Reading
-from .review import reviewed
-from .scorers import SHIPPED, Scorers
-from .shortlists import nearest
-from .spelling import find_lookalikes, find_slips
+from ngm_core.arrays import Array, best, hits, softmax, unit
+from ngm_core.config import EmbedderSettings, MatchSettings
+from ngm_core.coverage.demand import Pool
+from ngm_core.coverage.evidence import Evidence
+from ngm_core.coverage.subqueries import spread, validate
+from ngm_core.matching.chains.beam import Chain, search_chains
+from ngm_core.matching.chains.features import clause_fit
+from ngm_core.matching.chains.hops import Hops
+from ngm_core.matching.chains.review import reviewed
+from ngm_core.matching.chains.scorers import SHIPPED, Scorers
+from ngm_core.matching.nodes.matches import Matches, match_nodes_alone
+from ngm_core.matching.nodes.pool import node_pool, statements
+from ngm_core.matching.nodes.spelling import find_lookalikes, find_slips
+from ngm_core.matching.retrieval.baselines import POOLS
+from ngm_core.matching.retrieval.empty_filters import why_nothing_passes
+from ngm_core.matching.retrieval.lexical import nearest
+from ngm_core.matching.retrieval.overview import is_broad, overview
+from ngm_core.matching.retrieval.term_matches import Reading
+from ngm_core.models.embedding.embedder import Embedder, choose_embedder, load_embedder
+from ngm_core.models.embedding.reranker import load_reranker
+from ngm_core.questions.lookalikes import mended, note_on
+from ngm_core.questions.parsing import Question, read_question
+from ngm_core.questions.plan import Plan
+from ngm_core.questions.request import Request
+from ngm_core.records import NodeMatch
+from ngm_core.store.published import Published
+from ngm_core.store.view import View
 
 
 @dataclass(frozen=True)

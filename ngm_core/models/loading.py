@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ..errors import ModelError
+from ngm_core.errors import ModelError
 
 
 @contextmanager

@@ -1,25 +1,21 @@
 """ONNX files: made once from a torch model, kept in the user's cache, and run without torch."""
 
 import logging
-import os
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from filelock import FileLock
 from platformdirs import user_cache_path
 from tokenizers import Tokenizer
 
-from ..words import hash_text
+from ngm_core.text.words import hash_text
 
 CARD, TOKENIZER, NETWORK = "card.json", "tokenizer.json", "int8.onnx"
 Kind = Literal["embedder", "reranker"]
-T = TypeVar("T")
-U = TypeVar("U")
 _CONVERSION = 2  # raise it when the files that are made change
 _DECIDING = {".safetensors", ".bin", ".json", ".txt", ".model"}
 
@@ -37,7 +33,7 @@ def converted(model: str, kind: Kind, file: str, revision: str | None = None) ->
     made_from = f"{_CONVERSION} {model} {kind} {stamp} {revision}"
     folder = user_cache_path("ngm") / "models" / f"{Path(model).name}-{hash_text(made_from):x}"
     if not folder.exists():
-        from .export import convert
+        from ngm_core.models.embedding.conversion import convert
 
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{folder}.lock"), TemporaryDirectory(dir=folder.parent) as scratch:
@@ -63,18 +59,6 @@ def start_session(network: Path | bytes) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     return onnxruntime.InferenceSession(network, options, ["CPUExecutionProvider"])
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def in_threads(function: Callable[[T], U], items: Sequence[T], threads: int | None) -> list[U]:
-    """`threads` of None means one for each core."""
-    if threads == 1 or len(items) == 1:
-        return list(map(function, items))
-    with ThreadPoolExecutor(threads or cores()) as pool:
-        return list(pool.map(function, items))
 
 
 def trace(module: Any, sample: dict[str, Any], free_axes: dict[str, int]) -> bytes:

@@ -3,7 +3,7 @@
 import json
 from typing import Any, NamedTuple
 
-from ..words import hash_text
+from ngm_core.text.words import hash_text
 
 OF_DOCUMENT = ("namespace", "doc_id", "title", "source")
 OF_CHUNK = ("text", "page", "heading", "start", "end", "sentences")

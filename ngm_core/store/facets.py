@@ -9,8 +9,8 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
-from ..records import BUILT_IN_FIELDS
-from ..words import valid_text
+from ngm_core.records import BUILT_IN_FIELDS
+from ngm_core.text.words import valid_text
 
 _EXACT_INTEGERS = 2**53
 _ISO_DATE = re.compile(r"\d{4}-\d\d(?:-\d\d(?:[T ]\d\d:\d\d.{0,25})?)?")

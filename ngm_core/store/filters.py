@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array, distinct, expand, find_all
-from ..errors import InputError
-from ..words import hash_text
-from .facets import as_moment, as_number, as_seconds, as_text, opening
-from .segment import Segment
+from ngm_core.arrays import Array, distinct, expand, find_all
+from ngm_core.errors import InputError
+from ngm_core.store.facets import as_moment, as_number, as_seconds, as_text, opening
+from ngm_core.store.segment import Segment
+from ngm_core.text.words import hash_text
 
 _RANGES = {"gt": operator.gt, "gte": operator.ge, "lt": operator.lt, "lte": operator.le}
 _NAMES = ("doc_id", "source", "title")  # which are equal only to the same text

@@ -16,8 +16,8 @@ from uuid import uuid4
 
 from filelock import FileLock, Timeout
 
-from ..errors import BusyError, StoreError
-from ..locations import MANIFEST, is_remote, reaching, remove_tree, s3_call, write_whole
+from ngm_core.errors import BusyError, StoreError
+from ngm_core.execution.paths import MANIFEST, is_remote, remove_tree, s3_call, s3_errors, write_whole
 
 LEASE_SECONDS = 60
 LOCK = "write.lock"
@@ -114,7 +114,7 @@ class _Lease:
     def __exit__(self, *_: object) -> None:
         self._released.set()
         self._renewer.join()
-        with suppress(OSError, StoreError), reaching(self.root):  # else it runs out by itself
+        with suppress(OSError, StoreError), s3_errors(self.root):  # else it runs out by itself
             self.check()
             s3_call(self._path, "delete_object", IfMatch=self._version)
 
@@ -154,7 +154,7 @@ class _Lease:
     def _renew(self) -> None:
         while not self._released.wait(LEASE_SECONDS / 6) and self._version:
             try:
-                with reaching(self.root):
+                with s3_errors(self.root):
                     self.check()
             except (OSError, StoreError) as error:
                 _log.warning("The lease on %s was not renewed: %s", self.root, error)

@@ -5,18 +5,18 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from ..config import ChunkSettings, GraphSettings, Section
-from ..errors import StoreError
-from ..locations import MANIFEST, SNAPSHOTS, reaching
-from ..models.cosine_scale import CosineScale
-from ..models.embedder import EmbedderSpec
-from .lock import WriteLock
+from ngm_core.config import ChunkSettings, GraphSettings, StrictModel
+from ngm_core.errors import StoreError
+from ngm_core.execution.paths import MANIFEST, SNAPSHOTS, s3_errors
+from ngm_core.models.embedding.cosine_scale import CosineScale
+from ngm_core.models.embedding.embedder import EmbedderSpec
+from ngm_core.store.lock import WriteLock
 
 FORMAT = 2
 TRAINING = "training"
 
 
-class Gine(Section):
+class TrainedGine(StrictModel):
     """A trained model, and its node vectors for each segment. All are folders beside the segments."""
 
     model: str
@@ -24,7 +24,7 @@ class Gine(Section):
     weights: tuple[float, float, float]  # direct, text, graph
 
 
-class KnownSource(Section):
+class KnownSource(StrictModel):
     """A folder, pattern or file that was given to `add`."""
 
     path: str  # what its name led to, through any links
@@ -34,7 +34,7 @@ class KnownSource(Section):
     ] = []  # its inode, which a move on one disk keeps, and its path from the index, which one with it does
 
 
-class Manifest(Section):
+class Manifest(StrictModel):
     format: int = FORMAT
     snapshot: int = 0
     embedder: EmbedderSpec | None = None  # chosen by the first `add`
@@ -47,7 +47,7 @@ class Manifest(Section):
     table: str = ""
     table_version: int = 1  # version 1 of a table is empty
     segments: list[str] = []  # the base and, after small changes, a delta
-    gine: Gine | None = None
+    gine: TrainedGine | None = None
     documents: int = 0
     chunks: int = 0
     nodes: int = 0
@@ -69,7 +69,7 @@ class Manifest(Section):
 def read_manifest(root: Path) -> Manifest:
     not_an_index = StoreError(f"{root} is not an ngm index. Make one with `ngm index SOURCE --index DIR`.")
     try:
-        with reaching(root):
+        with s3_errors(root):
             fields = json.loads((root / MANIFEST).read_bytes())
         version = fields["format"]
     except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array, unit
+from ngm_core.arrays import Array, unit
 
 CODED_FROM = 30_000  # chunks; below that, scanning the vectors themselves is as fast
 _BLOCK = 65_536

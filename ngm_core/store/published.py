@@ -7,11 +7,11 @@ import weakref
 from pathlib import Path
 from typing import Any
 
-from ..errors import StoreError
-from ..locations import MANIFEST, is_remote, reaching
-from .manifest import FORMAT, Manifest, read_manifest
-from .snapshot import Snapshot, load_snapshot
-from .view import View
+from ngm_core.errors import StoreError
+from ngm_core.execution.paths import MANIFEST, is_remote, s3_errors
+from ngm_core.store.manifest import FORMAT, Manifest, read_manifest
+from ngm_core.store.snapshot import Snapshot, load_snapshot
+from ngm_core.store.view import View
 
 _POLL_SECONDS = 1.0  # on S3
 _FRESH_SECONDS = 3.0  # after a longer pause, as when a laptop wakes, a question waits this long for the next poll
@@ -53,7 +53,7 @@ class Published:
         return [f"This is the index as it was {age:.0f} s ago: S3 is out of reach, or a change is on its way."]
 
     def refresh(self) -> tuple[Manifest, Snapshot | None]:
-        with self._loading, reaching(self.root):
+        with self._loading, s3_errors(self.root):
             while True:
                 started = time.time()
                 stamp, state = self._stamp(), self._state

@@ -12,8 +12,8 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from ..arrays import Array, Ragged, Strings, find, find_all, rank_within
-from ..locations import filling, local_copy
+from ngm_core.arrays import Array, Ragged, Strings, find, find_all, rank_within
+from ngm_core.execution.paths import local_copy, staged_folder
 
 _DATA, _CONTENTS = "arrays.bin", "arrays.json"  # the second has each array's type, shape and offset
 _ALIGNMENT = 64  # bytes
@@ -57,7 +57,7 @@ class SegmentWriter:
 
 @contextmanager
 def new_segment(folder: Path) -> Iterator[SegmentWriter]:
-    with filling(folder) as local, (local / _DATA).open("w+b") as file:
+    with staged_folder(folder) as local, (local / _DATA).open("w+b") as file:
         yield (writer := SegmentWriter(file))
         (local / _CONTENTS).write_text(json.dumps(writer.contents))
 

@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
-from ..errors import StoreError
-from ..locations import SNAPSHOTS
-from ..models.onnx_models import start_session
-from .filters import matching_chunks
-from .manifest import Manifest
-from .neighbours import Codes, can_read_codes
-from .segment import Appended, AppendedStrings, Column, Keys, Lists, Lookup, Merged, Segment
-from .view import View, Visible
+from ngm_core.arrays import Array
+from ngm_core.errors import StoreError
+from ngm_core.execution.paths import SNAPSHOTS
+from ngm_core.models.onnx_models import start_session
+from ngm_core.store.filters import matching_chunks
+from ngm_core.store.manifest import Manifest
+from ngm_core.store.neighbours import Codes, can_read_codes
+from ngm_core.store.segment import Appended, AppendedStrings, Column, Keys, Lists, Lookup, Merged, Segment
+from ngm_core.store.view import View, Visible
 
 
 class Snapshot:

@@ -16,10 +16,10 @@ import numpy as np
 import pyarrow as pa
 from lance.fragment import FragmentMetadata, write_fragments
 
-from ..arrays import Array
-from ..errors import StoreError
-from ..locations import is_remote, write_whole
-from .lock import WriteLock
+from ngm_core.arrays import Array
+from ngm_core.errors import StoreError
+from ngm_core.execution.paths import is_remote, write_whole
+from ngm_core.store.lock import WriteLock
 
 RETRY = -1  # the digest of a chunk that the next run should make again
 _SMALL_FRAGMENT = 256  # rows

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from ..arrays import Array, distinct, run_starts
-from ..errors import InputError
-from ..words import hash_text, valid_text
-from .chunk import StoredChunk
-from .filters import chunks_of_documents, example_of
-from .segment import Keep, Lists, gather_kept
-from .visible_graph import VisibleGraph
+from ngm_core.arrays import Array, distinct, run_starts
+from ngm_core.errors import InputError
+from ngm_core.store.chunk import StoredChunk
+from ngm_core.store.filters import chunks_of_documents, example_of
+from ngm_core.store.segment import Keep, Lists, gather_kept
+from ngm_core.store.visible_graph import VisibleGraph
+from ngm_core.text.words import hash_text, valid_text
 
 if TYPE_CHECKING:
-    from .snapshot import Snapshot
+    from ngm_core.store.snapshot import Snapshot
 
 T = TypeVar("T")
 _NAMED_IN_A_MESSAGE = 5

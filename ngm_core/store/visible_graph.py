@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..arrays import Array, distinct, find, rank_within
-from ..graph.aliases import choose_aliases, is_short_form, short_keys
-from ..graph.roles import USUALLY_A_NAME, Role
-from ..graph.spellings import Spelling, usual_spelling
-from .segment import by_row
+from ngm_core.arrays import Array, distinct, find, rank_within
+from ngm_core.graph.aliases import choose_aliases, is_short_form, short_keys
+from ngm_core.graph.roles import USUALLY_A_NAME, Role
+from ngm_core.graph.spellings import Spelling, usual_spelling
+from ngm_core.store.segment import by_row
 
 if TYPE_CHECKING:
-    from .view import View
+    from ngm_core.store.view import View
 
 _ALL = 2**31  # as a limit
 

@@ -5,8 +5,9 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Response, UploadFile
 from pydantic import BaseModel, Field
 
-from ngm_core import BuildReport, Entity, FileReport, StoredDocument, browse
-from ngm_core.config import Section
+from ngm_core import BuildReport, Entity, FileReport, StoredDocument
+from ngm_core.config import StrictModel
+from ngm_core.inspection import browse
 from ngm_core.records import DocumentEntry
 
 from .. import changes
@@ -41,7 +42,7 @@ class Conflict(BaseModel):
     files: list[FileReport]
 
 
-class Records(Section):
+class Records(StrictModel):
     documents: list[dict[str, Any]] = Field(min_length=1, description="Each has `text`, and may have `id` and `title`.")
     collection: str | None = None
 

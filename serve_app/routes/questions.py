@@ -4,7 +4,7 @@ from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
 from ngm_core import Answer, NgmError, SearchResult
-from ngm_core.request import Choices, Query, QuestionText
+from ngm_core.questions.request import Query, QuestionText, SearchOptions
 
 from ..replies import Calling, event, event_stream, reply
 
@@ -20,7 +20,7 @@ class Ask(Search):
     stream: bool = Field(False, description="As server-sent events: passages, text (many), then answer or error.")
 
 
-class Batch(Choices):
+class Batch(SearchOptions):
     queries: list[QuestionText] = Field(min_length=1, max_length=MAX_BATCH)
     collection: str | None = None
 
@@ -38,9 +38,9 @@ async def search(body: Search, caller: Calling) -> Response:
 @router.post("/search/batch", response_model=Results)
 async def search_batch(body: Batch, caller: Calling) -> Response:
     """One result for each question, in order."""
-    choices = body.model_dump(include=set(Choices.model_fields))
+    options = body.model_dump(include=set(SearchOptions.model_fields))
     return reply(
-        {"results": await caller.search_many(body.collection, [Query(query=q, **choices) for q in body.queries])}
+        {"results": await caller.search_many(body.collection, [Query(query=q, **options) for q in body.queries])}
     )
 
 

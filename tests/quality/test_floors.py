@@ -39,7 +39,7 @@ def percent_found(index, questions, preset):
 @pytest.mark.parametrize(
     ("name", "preset", "floor"),
     [
-        ("encyclopedia", "default", 91),
+        ("encyclopedia", "default", 91.5),
         ("encyclopedia", "thorough", 90.5),
         ("encyclopedia", "hybrid", 69),
         ("encyclopedia", "ngm", 67.5),
@@ -55,4 +55,4 @@ def test_the_evidence_is_found(indexed, name, preset, floor):
 def test_long_chains_are_followed_to_their_end(indexed):
     index, questions = indexed["encyclopedia"]
     long = [question for question in questions if len(question.gold) >= 3]
-    assert len(long) >= 25 and percent_found(index, long, "default") >= 86
+    assert len(long) >= 25 and percent_found(index, long, "default") >= 86.5

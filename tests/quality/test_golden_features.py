@@ -12,11 +12,11 @@ import pytest
 from ngm_core import Index, load_settings
 from ngm_core.arrays import unit
 from ngm_core.evaluation.datasets import load_dataset
-from ngm_core.matching.chains import Chains
-from ngm_core.matching.hops import STOP, Hops
-from ngm_core.matching.question import read_question
-from ngm_core.matching.review import review
-from ngm_core.models.embedder import Embedder
+from ngm_core.matching.chains.beam import Chains
+from ngm_core.matching.chains.hops import STOP, Hops
+from ngm_core.matching.chains.review import review
+from ngm_core.models.embedding.embedder import Embedder
+from ngm_core.questions.parsing import read_question
 
 GOLDEN = Path(__file__).with_name("golden_features.json")
 SETS = [Path(__file__).with_name("sets") / name for name in ("encyclopedia", "company")]

@@ -1,0 +1,39 @@
+"""Settings, where they come from, and the presets made of them."""
+
+from ngm_core.config.loading import load_settings
+from ngm_core.config.sections import (
+    ChunkSettings,
+    CoverageSettings,
+    DeploymentSettings,
+    DocumentSettings,
+    EmbedderSettings,
+    ExtractionSettings,
+    GraphSettings,
+    KeySettings,
+    LLMSettings,
+    MatchSettings,
+    PresetSettings,
+    ServingSettings,
+    Settings,
+    StrictModel,
+    TrainingSettings,
+)
+
+__all__ = [
+    "ChunkSettings",
+    "CoverageSettings",
+    "DeploymentSettings",
+    "DocumentSettings",
+    "EmbedderSettings",
+    "ExtractionSettings",
+    "GraphSettings",
+    "KeySettings",
+    "LLMSettings",
+    "MatchSettings",
+    "PresetSettings",
+    "ServingSettings",
+    "Settings",
+    "StrictModel",
+    "TrainingSettings",
+    "load_settings",
+]

@@ -1,0 +1,1 @@
+"""From the chunk table to the segments that a search reads."""

@@ -1,0 +1,1 @@
+"""Looking at an index without a question: browsing and exporting."""

@@ -1,0 +1,1 @@
+"""Evidence chains: the candidates for each hop, their features, the scorers and the beam search."""

@@ -1,0 +1,1 @@
+"""Matching the question's names to the graph's nodes."""

@@ -1,0 +1,1 @@
+"""Finding chunks by their terms, their vectors or their communities."""

@@ -1,0 +1,1 @@
+"""All fitting, and the decision to adopt its result."""

@@ -1,0 +1,1 @@
+"""Training GINE on an index's own graph."""

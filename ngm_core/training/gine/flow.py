@@ -1,0 +1,91 @@
+"""The training flow: pairs, GINE, node vectors, validation, and a new snapshot if GINE wins.
+
+A model that loses to LightGCN is dropped, and the index keeps the signal that it had.
+"""
+
+import json
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+from uuid import uuid4
+
+import numpy as np
+import torch
+
+from ngm_core.config import Settings
+from ngm_core.errors import InputError
+from ngm_core.execution.engine import Needs
+from ngm_core.execution.paths import SNAPSHOTS, write_whole
+from ngm_core.indexing.runner import Runner
+from ngm_core.indexing.segments.gine_vectors import with_node_vectors
+from ngm_core.records import TrainingReport
+from ngm_core.store.manifest import TRAINING, TrainedGine, publish_next
+from ngm_core.store.published import Published
+from ngm_core.store.segment import new_segment
+from ngm_core.text.words import hash_text
+from ngm_core.training.gine.pairs import MakePairs, anchors
+from ngm_core.training.gine.trainer import GineTrainer, TrainingJob
+from ngm_core.training.gine.validation import Rank, compare
+
+_VALIDATION_PAIRS = 2000
+_PAIRS_PER_TASK = 500
+_MAX_EPOCHS = 14
+
+
+class TrainingOutcome(NamedTuple):
+    checkpoint: Path
+    resumed_from: int
+    workers: int
+
+
+def train(
+    root: Path, settings: Settings, runner: Runner, run_workers: Callable[[TrainingJob], TrainingOutcome]
+) -> TrainingReport:
+    """Call it with the write lock held. `run_workers` runs the steps, and returns the last checkpoint."""
+    started = time.perf_counter()
+    manifest, snapshot = Published(root).latest()
+    counts = {False: settings.training.pairs, True: _VALIDATION_PAIRS}
+    nodes = [anchors(snapshot, count, validation) for validation, count in counts.items()] if snapshot else []
+    if not nodes or not all(map(len, nodes)):
+        raise InputError(f"The graph in {root} has too few linked names to train on. Index more documents first.")
+    steps = min(settings.training.steps, _MAX_EPOCHS * len(nodes[0]) // settings.training.batch_size + 1)
+    folder = root / TRAINING / f"{hash_text(f'{manifest.segments} {settings.training}'):x}"
+    write_whole(folder / "started", b"")
+
+    if not (listing := folder / "pairs.json").exists():
+        stage = MakePairs(folder, root, manifest, settings.embedder.runtime)
+        # Tasks of a fixed size, so that the pairs do not depend on the cluster.
+        tasks = [
+            [(rows, each[rows]) for rows in np.array_split(np.arange(len(each)), len(each) // _PAIRS_PER_TASK + 1)]
+            for each in nodes
+        ]
+        paths = runner.run("Making pairs", stage, tasks[0] + tasks[1], Needs(pool=True))
+        write_whole(listing, json.dumps([paths[: len(tasks[0])], paths[len(tasks[0]) :]]).encode())
+    pairs, validation = ([str(folder / Path(path).name) for path in each] for each in json.loads(listing.read_text()))
+
+    job = TrainingJob(root, manifest, pairs, settings.training.model_copy(update={"steps": steps}), folder)
+    outcome = run_workers(job)
+    network = GineTrainer(job, outcome.checkpoint, torch.device("cpu")).model.to_onnx()
+    gine = TrainedGine(model=uuid4().hex[:12], vectors=[], weights=(1, 1, 1))
+    with new_segment(root / SNAPSHOTS / gine.model) as out:
+        out.save(network=np.frombuffer(network, np.uint8))
+    trained = with_node_vectors(root, manifest, manifest.model_copy(update={"gine": gine}), runner)
+    misses, weights = compare(validation, runner.run("Validating", Rank(root, trained), validation))
+
+    assert trained.gine
+    wins = misses["gine"]["all"] < misses["lightgcn"]["all"]
+    chosen = trained.gine.model_copy(update={"weights": tuple(weights["gine"])}) if wins else manifest.gine
+    manifest = publish_next(runner.lock, manifest.model_copy(update={"gine": chosen}))
+    seconds = round(time.perf_counter() - started, 1)
+    return TrainingReport(
+        manifest.graph_signal,
+        misses,
+        weights,
+        len(nodes[1]),
+        steps,
+        outcome.resumed_from,
+        outcome.workers,
+        manifest.snapshot,
+        seconds,
+    )

@@ -1,0 +1,1 @@
+"""Fitting the chain scorers on labelled questions."""
