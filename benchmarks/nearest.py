@@ -15,7 +15,6 @@ import numpy as np
 from timing import seconds
 
 from ngm_core import Index
-from ngm_core.matching.retrieval.lexical import nearest
 from ngm_core.models.embedding.embedder import load_embedder
 from ngm_core.store.view import View
 from ngm_core.text.sentences import sentence_spans
@@ -37,16 +36,16 @@ def sentences(folders: list[Path]) -> Iterator[tuple[str, str]]:
             yield from ((record["text"][start:end][:300], folder.name) for start, end in spans if end - start > 30)
 
 
-def exact(view: View, vector: np.ndarray) -> np.ndarray:
-    cosines = np.concatenate([segment["vectors"] @ vector for segment in view.snapshot.segments])[view.chunks]
-    return np.sort(np.partition(cosines, -10)[-10:])
+def exact(stored: np.ndarray, vector: np.ndarray) -> np.ndarray:
+    return np.sort(np.partition(stored @ vector, -10)[-10:])
 
 
 def compare(view: View, vectors: np.ndarray) -> str:
     """A row that ties with the tenth counts as one of the ten."""
-    found = np.mean([nearest(view, each, 200)[1][:10] >= exact(view, each)[0] - 1e-6 for each in vectors])
-    ours = 1000 * seconds(lambda: [nearest(view, each, 200) for each in vectors]) / len(vectors)
-    scan = 1000 * seconds(lambda: [exact(view, each) for each in vectors]) / len(vectors)
+    stored = view.vectors(view.chunks)
+    found = np.mean([view.nearest(each, 200)[1][:10] >= exact(stored, each)[0] - 1e-6 for each in vectors])
+    ours = 1000 * seconds(lambda: [view.nearest(each, 200) for each in vectors]) / len(vectors)
+    scan = 1000 * seconds(lambda: [exact(stored, each) for each in vectors]) / len(vectors)
     return f"{view.size:>9,} chunks: {100 * found:.2f}% found in {ours:.1f} ms, against {scan:.1f} for an exact scan"
 
 

@@ -19,7 +19,6 @@ from timing import NGM, milliseconds, process, seconds
 
 from ngm_core import Index
 from ngm_core.arrays import best
-from ngm_core.matching.retrieval.lexical import nearest
 from ngm_core.models.embedding.embedder import load_embedder
 from ngm_core.training.gine.pairs import MakePairs, anchors
 from ngm_core.training.gine.trainer import GineTrainer, TrainingJob
@@ -57,18 +56,18 @@ def build(corpus: Path, index: Path, engine: str) -> tuple[float, float]:
 def found_by_the_codes(index: Index, questions: list[str]) -> float:
     """The share of the exact ten nearest chunks that the search gives."""
     view = index.published.view()
-    vectors = load_embedder(view.snapshot.manifest.embedder, "auto").queries(questions)
-    exact = (best(row, 10) for row in vectors @ view.snapshot.segments[0]["vectors"].T)
+    vectors = load_embedder(view.manifest.embedder, "auto").queries(questions)
+    exact = (best(row, 10) for row in vectors @ view.vectors(view.chunks).T)
     return 100 * float(
-        np.mean([np.isin(top, nearest(view, vector, 10)[0]) for top, vector in zip(exact, vectors, strict=True)])
+        np.mean([np.isin(top, view.nearest(vector, 10)[0]) for top, vector in zip(exact, vectors, strict=True)])
     )
 
 
 def training_step(index: Index) -> float:
     """Milliseconds, on one worker."""
-    manifest, snapshot = index.published.latest()
+    manifest, view = index.published.latest()
     with tempfile.TemporaryDirectory() as folder:
-        nodes = anchors(snapshot, 500, validation=False)
+        nodes = anchors(view, 500, validation=False)
         pairs = MakePairs(Path(folder), index.path, manifest, "auto")((np.arange(len(nodes)), nodes))
         job = TrainingJob(index.path, manifest, [pairs], index.settings.training, Path(folder))
         trainer = GineTrainer(job, None, torch.device("cpu"))

@@ -13,13 +13,15 @@ from ngm_core.config import EmbedderSettings, Settings, load_settings
 from ngm_core.errors import BusyError, InputError, StoreError, UnreadFilesError
 from ngm_core.execution import background
 from ngm_core.execution.paths import MANIFEST, SNAPSHOTS, is_remote, location, s3_errors
+from ngm_core.indexing.publisher import publish_empty_index
 from ngm_core.models.embedding.embedder import choose_embedder
 from ngm_core.questions.local_filters import with_local_paths
-from ngm_core.questions.request import ExtraOptions, Request, Where, make_request
-from ngm_core.records import Answer, BuildReport, Entity, SearchResult, StoredDocument
+from ngm_core.questions.request import ExtraOptions, Request, make_request
+from ngm_core.records import Answer, BuildReport, Entity, SearchResult, StoredDocument, Where
 from ngm_core.store.lock import LOCK, write_lock
-from ngm_core.store.manifest import FORMAT, Manifest, publish, read_manifest
+from ngm_core.store.manifest import read_manifest
 from ngm_core.store.published import Published
+from ngm_core.store.schema import FORMAT
 
 if TYPE_CHECKING:
     from ngm_core.execution.engine import Engine, Progress
@@ -56,8 +58,7 @@ class Index:
                 if not is_remote(root):
                     (root / SNAPSHOTS).mkdir(parents=True, exist_ok=True)
                 with write_lock(root) as lock:
-                    if not (root / MANIFEST).exists():  # another process may have been quicker
-                        publish(lock, Manifest())
+                    publish_empty_index(lock)
         return cls.open(root, settings)
 
     @classmethod
@@ -170,7 +171,8 @@ class Index:
         """`search` for each question, in order, on every core."""
         from ngm_core.batch import search_many
 
-        return search_many(self, [_request(query, k, where, preset) for query in queries])
+        requests = [_request(query, k, where, preset) for query in queries]
+        return search_many(self.path, self.settings, self.pipeline, self.blocking_pipeline, requests)
 
     def document(self, doc_id: str) -> StoredDocument:
         """A document's text, which the offsets of passages and citations point into."""

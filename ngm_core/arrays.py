@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+_SECOND_BITS = 32
 
 
 def offsets_of(lengths: Array) -> Array:
@@ -67,6 +68,11 @@ def group_max(groups: Array, values: Array, size: int) -> Array:
     result = np.zeros(size, values.dtype)
     np.maximum.at(result, groups, values)
     return result
+
+
+def count_pairs(rows: Array, columns: Array, shape: tuple[int, int]) -> Array:
+    """How often each (row, column) occurs, as a matrix of that shape."""
+    return np.bincount(rows * shape[1] + columns, minlength=shape[0] * shape[1]).reshape(shape)
 
 
 def over_max(scores: Array) -> Array:
@@ -142,3 +148,22 @@ def hits(ordered: Array, values: Array) -> tuple[Array, Array]:
     which = Sieve(ordered, 13).passing(values)
     position = find(ordered, values[which])
     return which[position >= 0], position[position >= 0]
+
+
+def pack_pairs(first: Array, second: Array) -> Array:
+    """Each pair as one integer, so that pairs can be sorted and compared. Both must lie in [0, 2**31)."""
+    return first.astype(np.int64, copy=False) << _SECOND_BITS | second
+
+
+def unpack_pairs(packed: Array) -> tuple[Array, Array]:
+    return packed >> _SECOND_BITS, packed & ((1 << _SECOND_BITS) - 1)
+
+
+def distinct_pairs(first: Array, second: Array) -> tuple[Array, Array]:
+    """Each pair once, ordered by its first and then by its second."""
+    return unpack_pairs(distinct(pack_pairs(first, second)))
+
+
+def union(*arrays: Array) -> Array:
+    """Sorted."""
+    return distinct(np.concatenate(arrays))

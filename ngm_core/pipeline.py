@@ -36,24 +36,24 @@ class Pipeline:
     def in_process(cls, matcher: Matcher, settings: Settings, generator: Generator) -> Self:
         """For an event loop."""
         return cls(
-            resolve_presets(settings),
-            generator.plan,
-            background.in_thread(matcher.match),
-            background.in_thread(select),
-            generator.answer,
-            generator.stream,
+            presets=resolve_presets(settings),
+            plan=generator.plan,
+            match=background.in_thread(matcher.match),
+            select=background.in_thread(select),
+            answer=generator.answer,
+            answer_in_pieces=generator.stream,
         )
 
     @classmethod
     def blocking(cls, matcher: Matcher, settings: Settings, generator: Generator) -> Self:
         """For `background.finish`: each caller's thread does its own matching and selecting."""
         return cls(
-            resolve_presets(settings),
-            background.blocking(lambda *arguments: background.run(generator.plan(*arguments))),
-            background.blocking(matcher.match),
-            background.blocking(select),
-            background.blocking(lambda *arguments: background.run(generator.answer(*arguments))),
-            generator.stream,
+            presets=resolve_presets(settings),
+            plan=background.blocking(lambda *arguments: background.run(generator.plan(*arguments))),
+            match=background.blocking(matcher.match),
+            select=background.blocking(select),
+            answer=background.blocking(lambda *arguments: background.run(generator.answer(*arguments))),
+            answer_in_pieces=generator.stream,
         )
 
     async def search(self, request: Request) -> SearchResult:
@@ -64,17 +64,17 @@ class Pipeline:
         evidence = await _timed(timings, "match", self.match(request, plan, preset.matching))
         selection = await _timed(timings, "select", self.select(evidence, request, preset.coverage))
         return SearchResult(
-            request.query,
-            request.preset,
-            selection.passages,
-            evidence.matches,
-            evidence.demands,
-            evidence.broad,
-            selection.coverage,
-            plan.notes + evidence.notes,
-            evidence.lookalikes,
-            evidence.snapshot,
-            timings,
+            query=request.query,
+            preset=request.preset,
+            passages=selection.passages,
+            matches=evidence.matches,
+            demands=evidence.demands,
+            broad=evidence.broad,
+            coverage=selection.coverage,
+            notes=plan.notes + evidence.notes,
+            lookalikes=evidence.lookalikes,
+            snapshot=evidence.snapshot,
+            timings_ms=timings,
         )
 
     async def ask(self, request: Request) -> Answer:

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 NOT_FOUND = "Not in the documents."  # the whole text of an answer that has no evidence
 BUILT_IN_FIELDS = ("doc_id", "source", "title", "page")  # of a passage, which filters know beside its metadata
+Where = dict[str, Any]  # a filter: a condition for each field
 
 
 def _brief(text: str) -> str:
@@ -221,3 +222,13 @@ class TrainingReport:
     workers: int
     snapshot: int
     seconds: float
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A mean over `questions` questions, with its 95% interval."""
+
+    questions: int
+    mean: float
+    low: float
+    high: float

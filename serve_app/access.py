@@ -12,7 +12,8 @@ from ngm_core.config import KeySettings, ServingSettings
 from ngm_core.errors import ForbiddenError, InputError, NotFoundError
 from ngm_core.execution.paths import location
 from ngm_core.pipeline import Pipeline
-from ngm_core.questions.request import Query, Request, Where
+from ngm_core.questions.request import Query, Request
+from ngm_core.records import Where
 
 from .metrics import Metrics
 

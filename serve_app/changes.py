@@ -5,7 +5,7 @@ from typing import Any
 
 from ngm_core import BuildReport, Index
 from ngm_core.inspection import browse
-from ngm_core.questions.request import Where
+from ngm_core.records import Where
 
 
 def add_records(index: Index, scope: Where | None, records: list[dict[str, Any]]) -> BuildReport:

@@ -17,7 +17,8 @@ from ngm_core.coverage.selector import select
 from ngm_core.generation.generator import Generator
 from ngm_core.matching.matcher import Matcher
 from ngm_core.questions.plan import Plan
-from ngm_core.questions.request import Request, Where
+from ngm_core.questions.request import Request
+from ngm_core.records import Where
 
 
 class _Batching:

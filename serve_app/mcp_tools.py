@@ -15,7 +15,8 @@ from starlette.applications import Starlette
 
 from ngm_core import Citation, Entity, NgmError
 from ngm_core.inspection import browse
-from ngm_core.questions.request import Where, make_request
+from ngm_core.questions.request import make_request
+from ngm_core.records import Where
 
 from .access import Caller
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
@@ -13,7 +12,6 @@ from .output import progress_bars, show
 
 if TYPE_CHECKING:
     from ngm_core import Index
-    from ngm_core.evaluation.run import Figure
     from ngm_core.questions.labels import Labelled
 
 T = TypeVar("T")
@@ -89,33 +87,23 @@ def fit(
 
     Example: ngm fit labelled/ --index my.ngm
     """
-    from ngm_core import Index, load_settings
-    from ngm_core.evaluation import run
-    from ngm_core.training.scorers.refit import adopt, refit
+    from ngm_core.evaluation.run import cross_validate
+    from ngm_core.training.scorers.adoption import refit_indexes
 
     if len(datasets) != len(paths):
         raise typer.BadParameter("Give one --index for each data set.")
     if output and (not output.parent.is_dir() or output.is_dir()):
         raise typer.BadParameter("Name a file in a folder that exists.", param_hint="--output")
     figures = {}
-    with progress_bars() as progress, TemporaryDirectory() as scratch:
+    with progress_bars() as progress:
         sets = [_prepare(each, split, path, config, progress) for each, path in zip(datasets, paths, strict=True)]
-        refit(sets, file := output or Path(scratch, "scorers.npz"), from_scratch, progress)
-        for name, (index, questions) in zip(datasets, sets, strict=True):
-            refitted = Index.open(index.path, load_settings(config, matching={"scorers": file}))
-            figures[str(name)] = after = run.evaluate(refitted, questions, ["default"], held_out=True)["default"]
-            if not output:
-                figures[f"{name}, before"] = before = run.evaluate(index, questions, ["default"], held_out=True)[
-                    "default"
-                ]
-                if better := _merit(after) >= _merit(before):
-                    adopt(index, file)
-                print(f"{index.path} {'now has the refitted' if better else 'keeps its'} scorers.")
+        outcomes = refit_indexes(sets, cross_validate, output=output, from_scratch=from_scratch, progress=progress)
+        for name, (index, _), outcome in zip(datasets, sets, outcomes, strict=True):
+            figures[str(name)] = outcome.after
+            if outcome.before:
+                figures[f"{name}, before"] = outcome.before
+                print(f"{index.path} {'now has the refitted' if outcome.adopted else 'keeps its'} scorers.")
     show(figures, as_json, render.figures)
-
-
-def _merit(figures: "dict[str, Figure]") -> list[float]:
-    return [figures[metric].mean for metric in ("facts@5", "recall@5", "mrr") if metric in figures]
 
 
 def _prepare(

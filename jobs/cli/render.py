@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ngm_core import Answer, BuildReport, FileReport, Passage, SearchResult
-    from ngm_core.evaluation.run import Figure
-    from ngm_core.records import TrainingReport
+    from ngm_core.records import Figure, TrainingReport
 
 _FILES_SHOWN = 20  # of each outcome
 

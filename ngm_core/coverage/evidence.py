@@ -1,6 +1,5 @@
 """What the matcher hands to the selector. It needs no index to be read, so the two can run apart."""
 
-import json
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,17 +7,17 @@ import numpy as np
 from ngm_core.arrays import Array
 from ngm_core.coverage.demand import Pool
 from ngm_core.records import Hop, Lookalike, NodeMatch, Passage, Statement, Why
-from ngm_core.store.chunk import StoredChunk
+from ngm_core.store.chunk import EncodedChunk
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """Few candidates become passages, so they stay as stored until then."""
+    """Few candidates become passages, so they stay encoded until then."""
 
     snapshot: int
     pool: Pool | None = None
     chunks: list[int] = field(default_factory=list)  # of the pool
-    records: dict[int, StoredChunk] = field(default_factory=dict)  # for the candidates and their chains
+    encoded: dict[int, EncodedChunk] = field(default_factory=dict)  # for the candidates and their chains
     signals: dict[str, Array] = field(default_factory=dict)
     demands: list[str] = field(default_factory=list)
     matches: list[NodeMatch] = field(default_factory=list)
@@ -32,19 +31,30 @@ class Evidence:
     def passage(self, position: int, gain: float, covers: list[str]) -> Passage:
         assert self.pool
         chunk = self.chunks[position]
-        record = self.records[chunk].read()
-        del record["sentences"], record["descriptions"]
+        stored = self.encoded[chunk].decode()
         hops = []
         for member, via in self.chains.get(chunk, [(chunk, None)]):
-            shown = record if member == chunk else self.records[member].read()
-            hops.append(Hop(shown["chunk_id"], shown["doc_id"], shown["title"], via))
+            shown = stored if member == chunk else self.encoded[member].decode()
+            hops.append(Hop(chunk_id=shown.chunk_id, doc_id=shown.doc_id, title=shown.title, via=via))
         why = Why(
-            {name: round(float(values[position]), 4) for name, values in self.signals.items()},
-            [self.matches[match] for match in self.mentions[position].nonzero()[0]],
-            hops,
-            round(gain, 6),
-            covers,
-            self.statements.get(chunk, []),
+            signals={name: round(float(values[position]), 4) for name, values in self.signals.items()},
+            matches=[self.matches[match] for match in self.mentions[position].nonzero()[0]],
+            chain=hops,
+            gain=round(gain, 6),
+            covers=covers,
+            graph=self.statements.get(chunk, []),
         )
-        metadata = json.loads(self.records[chunk].metadata)
-        return Passage(**record, metadata=metadata, score=round(float(self.pool.prior[position]), 6), why=why)
+        return Passage(
+            doc_id=stored.doc_id,
+            chunk_id=stored.chunk_id,
+            title=stored.title,
+            text=stored.text,
+            source=stored.source,
+            page=stored.page,
+            heading=stored.heading,
+            start=stored.start,
+            end=stored.end,
+            score=round(float(self.pool.prior[position]), 6),
+            metadata=stored.metadata(),
+            why=why,
+        )

@@ -106,7 +106,3 @@ def _cut(text: str, span: Span, limit: int) -> Iterator[Span]:
         if first < last:
             yield first, last
         start = stop
-
-
-def split_sentences(text: str, starts: list[int]) -> list[str]:
-    return [text[start:end] for start, end in zip(starts, [*starts[1:], len(text)], strict=True)]

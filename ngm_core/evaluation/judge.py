@@ -12,7 +12,6 @@ from ngm_core.evaluation.run import Figures, summarise
 from ngm_core.execution import background
 from ngm_core.generation.generator import Generator
 from ngm_core.models.llm.structured import S, Shape, ask_for
-from ngm_core.store.published import Published
 from ngm_core.text.markers import without_markers
 
 USERS = TASKS = QUESTIONS = 5
@@ -34,13 +33,11 @@ class Verdict(Shape):
 
 def write_questions(index: Index, limit: int | None = None) -> list[str]:
     """Five questions for each of five tasks of each of five users, or the first `limit` of them."""
-    _, snapshot = Published(index.path).latest()
-    if not snapshot or not index.settings.llm.capable:
+    view = index.published.view()
+    if not view or not index.settings.llm.capable:
         raise InputError("Judging needs documents in the index, and a capable LLM: set llm.base_url or llm.runtime.")
-    chunks = np.random.default_rng(0).permutation(len(snapshot.lengths))
-    chunks = chunks if snapshot.live is None else chunks[snapshot.live[chunks]]
-    records = snapshot.view().records(chunks[:_EXCERPTS])
-    corpus = "\n".join(f"- {each['title']} {each['text']}"[:_EXCERPT_CHARACTERS] for each in records)
+    excerpts = view.read(np.random.default_rng(0).permutation(view.chunks)[:_EXCERPTS])
+    corpus = "\n".join(f"- {each.title} {each.text}"[:_EXCERPT_CHARACTERS] for each in excerpts)
 
     def some(count: int, what: str) -> list[str]:
         prompt = f'Excerpts from a collection:\n{corpus}\n\nList {count} {what}. Reply with JSON: {{"items": ["..."]}}'

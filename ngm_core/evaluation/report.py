@@ -5,7 +5,8 @@ from pathlib import Path
 from matplotlib.figure import Figure as Canvas
 from pydantic_core import to_json
 
-from ngm_core.evaluation.run import Figure, Figures
+from ngm_core.evaluation.run import Figures
+from ngm_core.records import Figure
 
 _PER_ROW = 3
 

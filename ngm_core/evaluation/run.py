@@ -3,7 +3,6 @@
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,21 +14,10 @@ from ngm_core.generation.support import support
 from ngm_core.matching.chains.scorers import FOLDS, fold_of
 from ngm_core.questions.labels import Labelled, holds_fact
 from ngm_core.questions.lookalikes import to_read, without_preface
-from ngm_core.records import NOT_FOUND, Passage
-from ngm_core.store.published import Published
+from ngm_core.records import NOT_FOUND, Figure, Passage
 from ngm_core.text.markers import without_markers
 
 _RANKS = 10
-
-
-@dataclass(frozen=True)
-class Figure:
-    """A mean over `questions` questions, with its 95% interval."""
-
-    questions: int
-    mean: float
-    low: float
-    high: float
 
 
 Figures = dict[str, dict[str, Figure]]  # by preset, then by metric
@@ -38,8 +26,8 @@ Figures = dict[str, dict[str, Figure]]  # by preset, then by metric
 def check_corpus(index: Index, questions: list[Labelled]) -> None:
     """An index of another corpus would only score zeros."""
     gold = sorted({document for question in questions for document in question.gold})
-    _, snapshot = Published(index.path).latest()
-    if not snapshot or (gold and all(snapshot.view({key: gold}).is_empty for key in ("doc_id", "copy_of"))):
+    view = index.published.view()
+    if not view or (gold and all(view.with_filter({key: gold}).is_empty for key in ("doc_id", "copy_of"))):
         raise InputError(f"{index.path} holds none of the gold documents. Index the data set's corpus first.")
 
 
@@ -80,14 +68,18 @@ def evaluate(
             asked, passages = to_read(result)
             supported = passages and support(asked, passages[:5]) >= index.settings.llm.min_support
             row["refused_unanswerable" if question.is_unanswerable else "refused"] = 100.0 * (not supported)
-            for k in (
-                ks if answers and (question.answers or question.answer_sets) and not question.is_unanswerable else ()
-            ):
-                suffix = f"@{k}" * (len(ks) > 1)
+            has_answer = bool(question.answers or question.answer_sets) and not question.is_unanswerable
+            for k in ks if answers and has_answer else ():
+                suffix = f"@{k}" if len(ks) > 1 else ""
                 row |= {metric + suffix: value for metric, value in _answer_scores(tested, question, k, preset).items()}
             for metric, value in (row | latency).items():
                 scores[preset][metric].append(value)
     return {preset: summarise(by_metric) for preset, by_metric in scores.items()}
+
+
+def cross_validate(index: Index, questions: list[Labelled]) -> dict[str, Figure]:
+    """The `default` preset's figures, with scorers that were fitted without each question."""
+    return evaluate(index, questions, ["default"], held_out=True)["default"]
 
 
 def summarise(scores: dict[str, list[float]]) -> dict[str, Figure]:

@@ -8,6 +8,10 @@ Task = TypeVar("Task")
 Progress = Callable[[str, int, int], None]  # step, tasks done, tasks in all
 
 
+def no_progress(step: str, done: int, total: int) -> None:
+    pass
+
+
 class Needs(NamedTuple):
     pool: bool = False  # the stage keeps a model or other state between tasks
     gpus: int = 0  # for each worker, where the cluster has any

@@ -1,12 +1,12 @@
-"""GINE's inputs: small graphs around a few nodes, read from the memory-mapped snapshot. No torch here."""
+"""GINE's inputs: small graphs around a few nodes, read through a view. No torch here."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ngm_core.arrays import Array, offsets_of, rank_within, unit
-from ngm_core.store.snapshot import Snapshot
+from ngm_core.arrays import Array, offsets_of, pack_pairs, rank_within, unit
+from ngm_core.store.graph_view import GraphView
 from ngm_core.text.words import fold, trigrams
 
 SKETCH = 192  # dimensions for a name or a relation's text
@@ -33,19 +33,22 @@ def sketch(texts: list[str]) -> Array:
     return unit(counts.reshape(len(texts), SKETCH).astype(np.float32))
 
 
-def around(snapshot: Snapshot, centres: Array, hidden: Callable[[Array], Array] | None = None) -> Subgraph:
+def around(graph: GraphView, centres: Array, hidden: Callable[[Array], Array] | None = None) -> Subgraph:
     """Each node with its rarest neighbours, which say most about it. `hidden` marks nodes to leave out."""
-    owner, other, edge = snapshot.node_edges.gather(centres, 4 * FANOUT)
-    _, first = np.unique(owner << 32 | other, return_index=True)
+    owner, other, edge = graph.edges(centres, 4 * FANOUT)
+    _, kept = np.unique(pack_pairs(owner, other), return_index=True)  # the first edge to each neighbour
     if hidden:
-        first = first[~hidden(other[first])]
-    first = first[np.lexsort((-snapshot.node_rarity[other[first]], owner[first]))]
-    first = first[rank_within(owner[first]) < FANOUT]
-    neighbours, position = np.unique(other[first], return_inverse=True)
+        kept = kept[~hidden(other[kept])]
+    kept = kept[np.lexsort((-graph.rarity(other[kept]), owner[kept]))]
+    kept = kept[rank_within(owner[kept]) < FANOUT]
+    neighbours, position = np.unique(other[kept], return_inverse=True)
     nodes = np.concatenate([centres, neighbours])
-    features = [unit(snapshot.node_vectors[nodes].astype(np.float32)), sketch(snapshot.node_names.take(nodes))]
-    ends = np.stack([position + len(centres), owner[first]])
-    return Subgraph(np.concatenate(features, axis=1), ends, sketch(snapshot.edge_texts.take(edge[first])), len(centres))
+    return Subgraph(
+        nodes=np.concatenate([graph.vectors(nodes), sketch(graph.names(nodes))], axis=1),
+        ends=np.stack([position + len(centres), owner[kept]]),
+        edges=sketch(graph.edge_texts(edge[kept])),
+        centres=len(centres),
+    )
 
 
 def of_questions(
@@ -63,7 +66,7 @@ def of_questions(
     return Subgraph(features, np.concatenate([one_way, one_way[::-1]], axis=1), np.tile(texts, (2, 1)), len(features))
 
 
-def run_gine(snapshot: Snapshot, graph: Subgraph) -> Array:
-    """[centres, width], of unit length, by the snapshot's trained model."""
-    inputs = {"nodes": graph.nodes, "ends": graph.ends, "edges": graph.edges}
-    return snapshot.gine.run(None, inputs)[0][: graph.centres]
+def run_gine(graph: GraphView, subgraph: Subgraph) -> Array:
+    """[centres, width], of unit length, by the index's trained model."""
+    inputs = {"nodes": subgraph.nodes, "ends": subgraph.ends, "edges": subgraph.edges}
+    return graph.gine.run(None, inputs)[0][: subgraph.centres]

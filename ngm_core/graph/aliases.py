@@ -5,6 +5,7 @@ import numpy as np
 import regex
 
 from ngm_core.arrays import Array, run_starts
+from ngm_core.graph.roles import Role
 from ngm_core.text.words import name_key
 
 _CAPITALISED = regex.compile(r"\p{Lu}[\p{L}'’]*")
@@ -29,3 +30,14 @@ def choose_aliases(keys: Array, nodes: Array, beside: Array) -> tuple[Array, Arr
     has_rival = np.append(~first[1:] & (beside[1:] == beside[:-1]), False)[: len(keys)]
     chosen = first & ~has_rival & (keys != 0)
     return keys[chosen], nodes[chosen]
+
+
+def with_long_forms(nodes: Array, roles: Array, stands_for: Array) -> tuple[Array, Array, Array]:
+    """Some mentions, with each of a short form followed by one of the node that it `stands_for` (-1 for none).
+    Returns each one's position among those given, its node, and its role."""
+    short = np.flatnonzero((roles <= Role.WHOLE) & (stands_for >= 0))
+    at = np.concatenate([np.arange(len(nodes)), short])
+    nodes = np.concatenate([nodes, stands_for[short]])
+    roles = np.concatenate([roles, np.full(len(short), Role.ALIAS, np.int8)])
+    order = at.argsort(kind="stable")
+    return at[order], nodes[order], roles[order]

@@ -8,7 +8,7 @@ import numpy as np
 from ngm_core.arrays import Array, offsets_of
 from ngm_core.graph.names import MAX_NAME_WORDS
 from ngm_core.graph.roles import Role
-from ngm_core.text.words import phrase_keys
+from ngm_core.text.words import WordColumns, phrase_keys
 
 
 class Found(NamedTuple):
@@ -21,7 +21,7 @@ class Found(NamedTuple):
 
 
 def look_up(
-    columns: tuple[Array, Array, Array],
+    columns: WordColumns,
     sentence: Array,
     find_nodes: Callable[[Array], Array],
     titled: Callable[[Array], Array],

@@ -11,35 +11,33 @@ import numpy as np
 from ngm_core.arrays import Array
 from ngm_core.documents.document import Document
 from ngm_core.errors import ForbiddenError
-from ngm_core.questions.request import Where
+from ngm_core.records import Where
 from ngm_core.store.facets import facets
-from ngm_core.store.snapshot import Snapshot
 from ngm_core.store.view import View
 from ngm_core.text.words import hash_text
 
 
 class Scope:
-    def __init__(self, labels: Where | None, load_snapshot: Callable[[], Snapshot | None]) -> None:
+    def __init__(self, labels: Where | None, open_view: Callable[[], View | None]) -> None:
         """`labels` are the key's filter, which has one plain value for each field."""
-        self._labels, self._load_snapshot = labels or {}, load_snapshot
+        self._labels, self._open_view = labels or {}, open_view
         # Keeps apart the ids and the uploads of keys with different filters.
         self.owner = f"{hash_text(json.dumps(labels, sort_keys=True)):016x}/" if labels else ""
 
     @cached_property
     def view(self) -> View | None:
-        snapshot = self._load_snapshot()
-        return snapshot.view(scope=self._labels) if snapshot else None
+        return self._open_view()
 
     def sees(self, keys: Array) -> Array:
         if not self._labels or not self.view:
             return np.ones(len(keys), bool)
-        return np.isin(keys, self.view.snapshot.doc_keys[self.view.openings])
+        return np.isin(keys, self.view.document_keys(self.view.first_chunks))
 
     def keys_named(self, ids: list[str]) -> Array:
         """The key of the document that each id names, or -1."""
         chunks = self._find(ids)
         if self.view:
-            chunks[chunks >= 0] = self.view.snapshot.doc_keys[chunks[chunks >= 0]]
+            chunks[chunks >= 0] = self.view.document_keys(chunks[chunks >= 0])
         return chunks
 
     def placed(self, records: list[Document]) -> list[Document]:
@@ -47,9 +45,8 @@ class Scope:
         records = [self._owned(self.labelled(record)) for record in records]
         chunks = self._find([record.id for record in records])
         known = np.flatnonzero(chunks >= 0)
-        for at, stored in zip(known.tolist(), self.view.stored(chunks[known]) if self.view else [], strict=True):
-            old = json.loads(stored.document)
-            records[at] = replace(records[at], id=old["doc_id"], namespace=old["namespace"], source=old["source"])
+        for at, old in zip(known.tolist(), self.view.read(chunks[known]) if self.view else [], strict=True):
+            records[at] = replace(records[at], id=old.own_id, namespace=old.namespace, source=old.source)
         return records
 
     def labelled(self, document: Document) -> Document:
@@ -64,14 +61,12 @@ class Scope:
         """A key may replace or delete only what it could have written."""
         if not self._labels or not self.view or not len(keys):
             return
-        openings = self.view.openings_of(keys)
-        if len(openings) < len(keys):
+        first_chunks = self.view.first_chunks_of(keys)
+        if len(first_chunks) < len(keys):
             raise ForbiddenError("That would replace a document that is no longer this key's. Choose another name.")
-        for stored in self.view.stored(openings):
-            if not self._is_ours(json.loads(stored.metadata)):
-                raise ForbiddenError(
-                    f"{stored.read()['doc_id']!r} is shared with others, so this key cannot change it."
-                )
+        for stored in self.view.read(first_chunks):
+            if not self._is_ours(stored.metadata()):
+                raise ForbiddenError(f"{stored.doc_id!r} is shared with others, so this key cannot change it.")
 
     def _find(self, ids: list[str]) -> Array:
         return self.view.find_documents(ids) if self.view else np.full(len(ids), -1)

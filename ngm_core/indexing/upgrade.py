@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 import numpy as np
 import pyarrow as pa
@@ -14,8 +13,8 @@ from ngm_core.arrays import Array
 from ngm_core.documents.chunking import MAX_HEADING_CHARACTERS, shortened
 from ngm_core.documents.document import content_key, namespace_of
 from ngm_core.execution.paths import SNAPSHOTS, local_copy
+from ngm_core.indexing.publisher import store_weights
 from ngm_core.indexing.stages.extract import numbered
-from ngm_core.store.segment import new_segment
 from ngm_core.store.table import CHUNKS, RETRY, ChunkTable
 from ngm_core.text.words import SIGNED_LETTER, hash_text
 
@@ -54,7 +53,5 @@ def _upgraded(chunks: list[dict[str, Any]]) -> list[dict[str, Any]]:
 
 def upgraded_folder(root: Path, name: str) -> str:
     """A trained model or scorers, from a file for each array to a segment."""
-    with new_segment(root / SNAPSHOTS / (new := uuid4().hex[:12])) as out:
-        files = sorted(local_copy(root / SNAPSHOTS / name).glob("[!.]*.npy"))
-        out.save(**{path.stem: np.load(path, allow_pickle=False) for path in files})
-    return new
+    files = sorted(local_copy(root / SNAPSHOTS / name).glob("[!.]*.npy"))
+    return store_weights(root, {path.stem: np.load(path, allow_pickle=False) for path in files})

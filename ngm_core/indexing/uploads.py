@@ -124,7 +124,7 @@ class Uploads:
         """A new edition of another key's upload stays that key's: it keeps the metadata that all the old rows had."""
         upload, view = _UPLOAD.fullmatch(source), self._scope.view
         if view and len(old) and upload and upload["owner"] not in (None, self._scope.owner):
-            first, *rest = (json.loads(each.metadata) for each in view.stored(view.openings_of(old)))
+            first, *rest = (each.metadata() for each in view.read(view.first_chunks_of(old)))
             labels = {field: value for field, value in first.items() if all(each.get(field) == value for each in rest)}
             documents = [
                 replace(each, metadata=json.dumps(labels | json.loads(each.metadata), sort_keys=True))

@@ -23,6 +23,7 @@ from ngm_core.indexing.changes import Changes, compare, outdated_sources, remova
 from ngm_core.indexing.chunk_builder import ChunkBuilder, whole_documents
 from ngm_core.indexing.intake import Intake, Reception, Source, records_of
 from ngm_core.indexing.places import Places
+from ngm_core.indexing.publisher import publish_amendment, publish_snapshot
 from ngm_core.indexing.replies import ReplyCache
 from ngm_core.indexing.runner import Runner
 from ngm_core.indexing.scope import Scope
@@ -33,11 +34,11 @@ from ngm_core.indexing.upgrade import UpgradeRows, upgraded_folder
 from ngm_core.indexing.uploads import Uploads
 from ngm_core.models.embedding.cosine_scale import measure_scale
 from ngm_core.models.embedding.embedder import EmbedderSpec, choose_embedder, load_embedder
-from ngm_core.questions.request import Where
-from ngm_core.records import BuildReport
-from ngm_core.store.manifest import FORMAT, publish, publish_next, read_manifest
-from ngm_core.store.snapshot import load_snapshot
+from ngm_core.records import BuildReport, Where
+from ngm_core.store.manifest import read_manifest
+from ngm_core.store.schema import FORMAT
 from ngm_core.store.table import CHUNKS, ChunkTable
+from ngm_core.store.view import open_view
 from ngm_core.text.language import is_foreign
 from ngm_core.text.words import hash_text
 
@@ -57,7 +58,7 @@ class Writer:
         self._started = time.perf_counter()
         if self._manifest.format < FORMAT:
             self._upgrade()
-        self._scope = Scope(scope, partial(load_snapshot, root, self._published))
+        self._scope = Scope(scope, partial(open_view, root, self._published, scope))
 
     def add(
         self, sources: Iterable[Source], prune: bool = False, dry_run: bool = False, replace: bool = False
@@ -162,7 +163,7 @@ class Writer:
                 id_keys = np.concatenate([read.id_keys[changes.wanted], stored.id_keys[changes.deleted]])
                 self._publish(table, keys, id_keys)
         elif self._manifest != self._published and not report.dry_run:
-            publish(self._runner.lock, self._manifest)
+            publish_amendment(self._runner.lock, self._manifest)
         return self._finish()
 
     def _carry_replies(self, read: Catalogue, changes: Changes) -> None:
@@ -181,7 +182,7 @@ class Writer:
         _log.warning("Upgrading %s from format %d to %d. That is done once.", self._root, old.format, FORMAT)
         self._change(format=FORMAT)
         if not old.embedder:
-            publish(self._runner.lock, self._manifest)
+            publish_amendment(self._runner.lock, self._manifest)
             self._published = self._manifest
             return
         source, asked = self._table, old.embedder.model_dump(include={"model", "query_prefix", "passage_prefix"})
@@ -233,14 +234,14 @@ class Writer:
     def _publish(self, table: ChunkTable, keys: Array | None, id_keys: Array = _NONE) -> None:
         """The keys are those of the documents that differ. None derives all afresh and keeps nothing older."""
         before, lock = self._published, self._runner.lock
-        fields = derive(self._root, table, before.segments, keys, self._runner)
+        fields = derive(self._root, table, before, keys, self._runner)
         if len(fields["segments"]) < 2:
             table = table.compact()
         self._change(**fields, table_version=table.version)
         manifest = with_node_vectors(self._root, before, self._manifest, self._runner)
         if (replies := ReplyCache(self._root)).folder.exists():  # first, so that a kill cannot leave them behind
             lock.remove(replies.outdated(id_keys, table))
-        self._manifest = self._published = publish_next(lock, manifest, keep_previous=keys is not None)
+        self._manifest = self._published = publish_snapshot(lock, manifest, keep_previous=keys is not None)
         table.drop_history(lock)
         vars(self).pop("_table", None)
 

@@ -6,11 +6,12 @@ from pathlib import Path
 from uuid import uuid4
 
 from ngm_core.errors import NgmError, StoreError
-from ngm_core.execution.engine import Engine, Progress
+from ngm_core.execution.engine import Engine, Progress, no_progress
 from ngm_core.execution.paths import remove_tree, s3_errors, write_whole
+from ngm_core.indexing.publisher import sweep
 from ngm_core.indexing.runner import Runner
 from ngm_core.store.lock import WriteLock, write_lock
-from ngm_core.store.manifest import read_manifest, sweep
+from ngm_core.store.manifest import read_manifest
 
 _SCRATCH = "scratch"
 
@@ -24,7 +25,7 @@ def writing(root: Path, engine: Engine, progress: Progress | None) -> Iterator[R
             try:
                 write_whole(probe := scratch / "probe", b"")
                 engine.check_visible([probe])
-                yield Runner(engine, scratch, progress or (lambda *_: None), lock)
+                yield Runner(engine, scratch, progress or no_progress, lock)
             finally:
                 with suppress(NgmError, OSError), s3_errors(root):  # else the next writer does it
                     remove_tree(scratch)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +11,7 @@ from pyarrow import parquet
 
 from ngm_core.arrays import Array, distinct
 from ngm_core.graph.roles import Role
+from ngm_core.store.chunk import StoredChunk
 from ngm_core.store.table import vector_column
 from ngm_core.store.view import View
 
@@ -56,12 +58,12 @@ def write_graphml(view: View, path: Path) -> None:
 def _chunks(view: View) -> Iterator[pa.Table]:
     chunks = view.chunks
     for block in np.array_split(chunks, len(chunks) // _BLOCK + 1):
-        table = pa.Table.from_pylist(
-            [each.read() | {"metadata": each.metadata} for each in view.stored(block)], _CHUNKS
-        )
-        yield table.append_column("chunk", pa.array(block)).append_column(
-            "vector", vector_column(view.snapshot.vectors[block])
-        )
+        table = pa.Table.from_pylist(list(map(_row, view.read(block))), _CHUNKS)
+        yield table.append_column("chunk", pa.array(block)).append_column("vector", vector_column(view.vectors(block)))
+
+
+def _row(chunk: StoredChunk) -> dict[str, Any]:
+    return vars(chunk) | {"chunk_id": chunk.chunk_id, "metadata": chunk.metadata_json}
 
 
 def _mentions(view: View) -> pa.Table:
@@ -82,15 +84,15 @@ def _nodes(view: View, mentions: pa.Table) -> pa.Table:
 
 def _edges(view: View, listed: pa.Table) -> pa.Table:
     """Relations, each with the chunk that states it; then aliases, from the short form to the name."""
-    snapshot, nodes = view.snapshot, listed["node"].to_numpy()
-    owner, tail, edge = view.graph.edges(nodes)
-    chunk, kept = snapshot.edge_chunks[edge], snapshot.edge_heads[edge] == nodes[owner]
-    short, full = view.graph.aliases()
+    graph, nodes = view.graph, listed["node"].to_numpy()
+    owner, tail, edge = graph.edges(nodes)
+    chunk, kept = graph.edge_chunks(edge), graph.edge_heads(edge) == nodes[owner]
+    short, full = graph.aliases()
 
     def rows(kind: str, head: Array, tail: Array, texts: list[str], chunks: object) -> pa.Table:
         strings = {"text": pa.array(texts, pa.string()), "kind": pa.repeat(kind, len(head))}
         ends = {"head": pa.array(head, pa.int32()), "tail": pa.array(tail, pa.int32())}
         return pa.table({**ends, **strings, "chunk": pa.array(chunks, pa.int32())})
 
-    relations = rows("relation", nodes[owner[kept]], tail[kept], snapshot.edge_texts.take(edge[kept]), chunk[kept])
+    relations = rows("relation", nodes[owner[kept]], tail[kept], graph.edge_texts(edge[kept]), chunk[kept])
     return pa.concat_tables([relations, rows("alias", short, full, ["is short for"] * len(short), [None] * len(short))])

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ngm_core.documents.sources import paths_meant
-from ngm_core.questions.request import Where
+from ngm_core.records import Where
 
 
 def with_local_paths(where: Where | None) -> Where | None:

@@ -7,11 +7,11 @@ from pydantic import AfterValidator, Field, ValidationError
 
 from ngm_core.config import StrictModel
 from ngm_core.errors import InputError, explain
+from ngm_core.records import Where
 
 MAX_QUESTION_CHARACTERS = 32_000
 MAX_K = 200
 MAX_TURNS = 200
-Where = dict[str, Any]
 
 
 def _not_blank(query: str) -> str:

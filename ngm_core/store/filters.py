@@ -14,7 +14,7 @@ import numpy as np
 from ngm_core.arrays import Array, distinct, expand, find_all
 from ngm_core.errors import InputError
 from ngm_core.store.facets import as_moment, as_number, as_seconds, as_text, opening
-from ngm_core.store.segment import Segment
+from ngm_core.store.schema import SegmentArrays
 from ngm_core.text.words import hash_text
 
 _RANGES = {"gt": operator.gt, "gte": operator.ge, "lt": operator.lt, "lte": operator.le}
@@ -25,7 +25,7 @@ _DAY = 86_400  # seconds
 _EXAMPLE_CHARACTERS = 80
 
 
-def matching_chunks(segments: list[Segment], where: dict[str, Any], size: int) -> Array:
+def matching_chunks(segments: list[SegmentArrays], where: dict[str, Any], size: int) -> Array:
     """Mask of the chunks that meet every condition."""
     allowed = np.ones(size, bool)
     for field, condition in where.items():
@@ -34,7 +34,7 @@ def matching_chunks(segments: list[Segment], where: dict[str, Any], size: int) -
             values = _Values(segment, field)
             passing = [values.passing(*each) for each in _operations(field, condition)]
             numbers, counts = np.unique(np.concatenate(passing), return_counts=True)
-            _, first, length = segment.ragged("facet_chunks").gather(numbers[counts == len(passing)])
+            _, first, length = segment.facet_chunks.gather(numbers[counts == len(passing)])
             meets[expand(first, length)[1]] = True
         if field == "doc_id":
             meets[_by_full_id(segments, condition)] = True
@@ -42,28 +42,28 @@ def matching_chunks(segments: list[Segment], where: dict[str, Any], size: int) -
     return allowed
 
 
-def example_of(segments: list[Segment], field: str, allowed: Array | None) -> str | None:
+def example_of(segments: list[SegmentArrays], field: str, allowed: Array | None) -> str | None:
     """The first of a field's values among some chunks."""
     examples = []
     for segment in segments:
         values = _Values(segment, field)
-        owner, chunk, _ = segment.ragged("facet_chunks").gather(np.arange(values.start, values.end))
+        owner, chunk, _ = segment.facet_chunks.gather(np.arange(values.start, values.end))
         first = (owner if allowed is None else owner[allowed[chunk]])[:1]
-        examples += [each.partition("\0")[2] for each in segment.strings("facets").take(values.start + first)]
+        examples += [each.partition("\0")[2] for each in segment.facets.take(values.start + first)]
     return min(examples)[:_EXAMPLE_CHARACTERS] if examples else None
 
 
-def _by_full_id(segments: list[Segment], condition: Any) -> Array:
+def _by_full_id(segments: list[SegmentArrays], condition: Any) -> Array:
     """The chunks of the documents that a plain condition on `doc_id` names by their full ids."""
     (name, value), *others = _operations("doc_id", condition)
     named = (value if isinstance(value, list) else [value]) if name in ("in", "eq") and not others else []
     return chunks_of_documents(segments, np.array([hash_text(as_text(each)) for each in named], np.int64))
 
 
-def chunks_of_documents(segments: list[Segment], keys: Array) -> Array:
+def chunks_of_documents(segments: list[SegmentArrays], keys: Array) -> Array:
     """A segment's chunks are in the order of their documents' keys."""
     found, first = [], 0
-    for ordered in (segment["doc_keys"] for segment in segments):
+    for ordered in (segment.doc_keys for segment in segments):
         found.append(first + find_all(ordered, keys)[1])
         first += len(ordered)
     return np.concatenate(found)
@@ -80,8 +80,8 @@ def _operations(field: str, condition: Any) -> list[tuple[str, Any]]:
 class _Values:
     """One field's values in one segment. Each test gives the numbers of the facets that pass it."""
 
-    def __init__(self, segment: Segment, field: str) -> None:
-        self._segment, self._field, self._listed = segment, field, segment.strings("facets")
+    def __init__(self, segment: SegmentArrays, field: str) -> None:
+        self._segment, self._field, self._listed = segment, field, segment.facets
         self.start, self.end = self._starting_with("")
 
     def passing(self, name: str, value: Any) -> Array:
@@ -112,7 +112,7 @@ class _Values:
             found += [self._exactly(text.upper()), self._exactly(text.title())]
         elif isinstance(value, int | float) or _INTEGER.fullmatch(text):  # but the text "1.1" is not "1.10"
             start, end = self._starting_with(text + ("0" if "." in text else ".0"))
-            found.append(start + (self._segment["facet_numbers"][start:end] == as_number(text)).nonzero()[0])
+            found.append(start + (self._segment.facet_numbers[start:end] == as_number(text)).nonzero()[0])
         elif len(text) > len("2000-01") and as_moment(text):
             found.append(np.intersect1d(self._beyond("gte", text), self._beyond("lte", text)))
         return found
@@ -123,11 +123,11 @@ class _Values:
         if math.isnan(number) and not period:
             at = (bisect_right if name in ("gt", "lte") else bisect_left)(self._listed, self._key(bound))
             return np.arange(at, self.end) if name.startswith("g") else np.arange(self.start, at)
-        numbers = self._segment["facet_numbers"][self.start : self.end]
+        numbers = self._segment.facet_numbers[self.start : self.end]
         passes = _RANGES[name](numbers, number)
         if period:
             first, last, column = period
-            times = self._segment["facet_times"][self.start : self.end, column]
+            times = self._segment.facet_times[self.start : self.end, column]
             passes |= _RANGES[name](times, last if name in ("gt", "lte") else first)
         if period and math.isnan(number):  # a date against plain years
             passes |= (numbers >= 1000) & (numbers <= 9999) & _RANGES[name](numbers, int(bound[:4]))

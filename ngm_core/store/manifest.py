@@ -7,13 +7,11 @@ from pydantic import ValidationError
 
 from ngm_core.config import ChunkSettings, GraphSettings, StrictModel
 from ngm_core.errors import StoreError
-from ngm_core.execution.paths import MANIFEST, SNAPSHOTS, s3_errors
+from ngm_core.execution.paths import MANIFEST, s3_errors
 from ngm_core.models.embedding.cosine_scale import CosineScale
 from ngm_core.models.embedding.embedder import EmbedderSpec
-from ngm_core.store.lock import WriteLock
-
-FORMAT = 2
-TRAINING = "training"
+from ngm_core.store.schema import FORMAT
+from ngm_core.text.words import ENGLISH, Languages
 
 
 class TrainedGine(StrictModel):
@@ -29,9 +27,8 @@ class KnownSource(StrictModel):
 
     path: str  # what its name led to, through any links
     columns: dict[str, str] = {}  # the settings of `documents` that it was read with
-    marks: list[
-        str
-    ] = []  # its inode, which a move on one disk keeps, and its path from the index, which one with it does
+    # Its inode, which a move on one disk keeps; and its path from the index, which a move with the index keeps.
+    marks: list[str] = []
 
 
 class Manifest(StrictModel):
@@ -39,6 +36,7 @@ class Manifest(StrictModel):
     snapshot: int = 0
     embedder: EmbedderSpec | None = None  # chosen by the first `add`
     scale: CosineScale = CosineScale()
+    languages: Languages = ENGLISH  # whose stemmers made the terms
     chunking: ChunkSettings = ChunkSettings()
     graph: GraphSettings = GraphSettings()
     extraction_model: str = ""  # the LLM that last made graphs
@@ -80,27 +78,3 @@ def read_manifest(root: Path) -> Manifest:
         return Manifest.model_validate(fields)
     except ValidationError:
         raise not_an_index from None
-
-
-def publish(lock: WriteLock, manifest: Manifest) -> None:
-    lock.publish(manifest.model_dump_json(indent=2).encode())
-
-
-def publish_next(lock: WriteLock, manifest: Manifest, keep_previous: bool = True) -> Manifest:
-    """Publish as the next snapshot. The one before stays, for replicas on other machines that are still answering
-    from it or fetching it."""
-    previous = read_manifest(lock.root)
-    if previous.snapshot != manifest.snapshot:
-        raise StoreError(f"Another writer has changed {lock.root}, so this change was not published. Run it again.")
-    retired = [name for name in previous.folders if keep_previous and name not in manifest.folders]
-    manifest = manifest.model_copy(update={"snapshot": previous.snapshot + 1, "retired": retired})
-    publish(lock, manifest)
-    sweep(lock, manifest)
-    lock.remove([lock.root / TRAINING])  # its pairs and checkpoints are of the last snapshot
-    return manifest
-
-
-def sweep(lock: WriteLock, manifest: Manifest) -> None:
-    """Remove older snapshots, and what failed writers left."""
-    kept = manifest.folders + manifest.retired
-    lock.remove(folder for folder in (lock.root / SNAPSHOTS).glob("*") if folder.name not in kept)

@@ -5,11 +5,12 @@ import threading
 import time
 import weakref
 from pathlib import Path
-from typing import Any
 
 from ngm_core.errors import StoreError
 from ngm_core.execution.paths import MANIFEST, is_remote, s3_errors
-from ngm_core.store.manifest import FORMAT, Manifest, read_manifest
+from ngm_core.records import Where
+from ngm_core.store.manifest import Manifest, read_manifest
+from ngm_core.store.schema import FORMAT
 from ngm_core.store.snapshot import Snapshot, load_snapshot
 from ngm_core.store.view import View
 
@@ -29,21 +30,25 @@ class Published:
         self._tried = self._confirmed = 0.0  # when the last poll that has ended began; and the last that worked
         self._waited_in_vain = False
 
-    def latest(self) -> tuple[Manifest, Snapshot | None]:
-        """An index with no chunks has no snapshot. From S3, a new one is fetched while the last still answers."""
+    def latest(self, where: Where | None = None, scope: Where | None = None) -> tuple[Manifest, View | None]:
+        """An index with no chunks has no view."""
+        manifest, snapshot = self._latest()
+        return manifest, View.of(snapshot, where, scope) if snapshot else None
+
+    def view(self, where: Where | None = None, scope: Where | None = None) -> View | None:
+        return self.latest(where, scope)[1]
+
+    def _latest(self) -> tuple[Manifest, Snapshot | None]:
+        """From S3, a new one is fetched while the last still answers."""
         if self._state and self._remote:
             self._await_a_poll()
         state = self._state
         if state and (self._remote or state[0] == self._stamp()):
             return state[1:]
-        loaded = self.refresh()
+        loaded = self._refresh()
         if self._remote:
             self._keep_polling()
         return loaded
-
-    def view(self, where: dict[str, Any] | None = None, scope: dict[str, Any] | None = None) -> View | None:
-        snapshot = self.latest()[1]
-        return snapshot.view(where, scope) if snapshot else None
 
     def notes(self) -> list[str]:
         """For a caller, when the snapshot may be out of date."""
@@ -52,7 +57,7 @@ class Published:
             return []
         return [f"This is the index as it was {age:.0f} s ago: S3 is out of reach, or a change is on its way."]
 
-    def refresh(self) -> tuple[Manifest, Snapshot | None]:
+    def _refresh(self) -> tuple[Manifest, Snapshot | None]:
         with self._loading, s3_errors(self.root):
             while True:
                 started = time.time()
@@ -79,7 +84,7 @@ class Published:
         started = time.time()
         try:
             if self._state:
-                self.refresh()
+                self._refresh()
         except Exception as error:  # whatever it was, the polling must go on
             if self._tried <= self._confirmed:  # once for each outage
                 _log.warning("Cannot check %s for changes: %s", self.root, error)

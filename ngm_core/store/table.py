@@ -20,38 +20,11 @@ from ngm_core.arrays import Array
 from ngm_core.errors import StoreError
 from ngm_core.execution.paths import is_remote, write_whole
 from ngm_core.store.lock import WriteLock
+from ngm_core.store.schema import table_schema
 
+CHUNKS = table_schema()
 RETRY = -1  # the digest of a chunk that the next run should make again
 _SMALL_FRAGMENT = 256  # rows
-_TEXT = pa.large_string()
-_MENTION = pa.struct(
-    {"name": pa.string(), "sentence": pa.int32(), "role": pa.int8(), "type": pa.string(), "description": pa.string()}
-)
-_RELATION = pa.struct({"head": pa.string(), "tail": pa.string(), "text": pa.string()})
-CHUNKS = pa.schema(
-    {
-        "doc_id": _TEXT,
-        "namespace": _TEXT,  # which, before doc_id, makes the full id
-        "doc_key": pa.int64(),  # hash of the full id
-        "id_key": pa.int64(),  # hash of doc_id
-        "digest": pa.int64(),  # of the document, and of the settings that chunked and extracted it
-        "content": pa.int64(),  # hash of what the document says, wherever it came from
-        "ordinal": pa.int32(),
-        "title": _TEXT,  # this and the metadata are empty in all but a document's first chunk
-        "source": _TEXT,
-        "metadata": _TEXT,
-        "page": pa.int32(),
-        "heading": _TEXT,
-        "start": pa.int64(),
-        "end": pa.int64(),
-        "header": _TEXT,
-        "text": _TEXT,
-        "text_key": pa.int64(),  # hash of what is embedded
-        "sentences": pa.list_(pa.int32()),
-        "mentions": pa.list_(_MENTION),
-        "relations": pa.list_(_RELATION),
-    }
-)
 
 
 def vector_column(vectors: Array) -> pa.Array:

@@ -32,3 +32,7 @@ def sentence_spans(text: str) -> list[Span]:
 def trim(text: str, start: int, end: int) -> Span:
     piece = text[start:end]
     return end - len(piece.lstrip()), start + len(piece.rstrip())
+
+
+def split_sentences(text: str, starts: list[int]) -> list[str]:
+    return [text[start:end] for start, end in zip(starts, [*starts[1:], len(text)], strict=True)]

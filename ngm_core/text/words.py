@@ -3,7 +3,7 @@
 import re
 import threading
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
@@ -38,8 +38,11 @@ UNSPACED_RUN = regex.compile(f"[{UNSPACED}]+")
 _STARTS_UNSPACED = UNSPACED_RUN.match
 _ACCENTS = regex.compile(r"[\u0300-\u036f]")
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
+LARGEST_KEY = 2**63 - 1
 _MULTIPLIER = 0x9E3779B97F4A7C15
-_stemmer, _stemmer_lock = Stemmer.Stemmer("english", 0), threading.Lock()
+
+Languages = tuple[str, ...]  # ISO 639-1 codes
+ENGLISH: Languages = ("en",)
 
 
 class Word(NamedTuple):
@@ -66,33 +69,69 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", bare).translate(_PLAIN_LETTERS)
 
 
-@lru_cache(maxsize=1 << 18)
-def word(token: str) -> Word:
-    folded = fold(token)
-    if _STARTS_UNSPACED(folded):
-        return Word(hash_text(folded[0]), hash_text(folded), True)
-    with _stemmer_lock:
-        stem = _stemmer.stemWord(folded)
-    is_stop = folded in STOP_WORDS and not (len(token) > 1 and token.isupper())  # "WHO", "IT"
-    return Word(hash_text(folded), 0 if is_stop else hash_text(stem), not token[0].islower())
+def has_stemmer(language: str) -> bool:
+    try:
+        Stemmer.Stemmer(language)
+    except KeyError:
+        return False
+    return True
+
+
+@lru_cache(maxsize=8)
+def _word_reader(languages: Languages) -> Callable[[str], Word]:
+    """A word goes through the stemmer of each language in turn. So it has the same term wherever it stands, and nothing
+    has to tell the language of a short question or of a name."""
+    stemmers = [Stemmer.Stemmer(language, 0) for language in languages]
+    lock = threading.Lock()  # a stemmer serves one thread at a time
+
+    @lru_cache(maxsize=1 << 18)
+    def read(token: str) -> Word:
+        folded = fold(token)
+        if _STARTS_UNSPACED(folded):
+            return Word(key=hash_text(folded[0]), term=hash_text(folded), capital=True)
+        # Latin script is stemmed without its accents, which people leave out. In Cyrillic, й is a letter of its own.
+        stem = folded if folded.isascii() else token.casefold()
+        with lock:
+            for stemmer in stemmers:
+                stem = stemmer.stemWord(stem)
+        is_stop = folded in STOP_WORDS and not (len(token) > 1 and token.isupper())  # "WHO", "IT"
+        return Word(key=hash_text(folded), term=0 if is_stop else hash_text(fold(stem)), capital=not token[0].islower())
+
+    return read
+
+
+def word(token: str, languages: Languages = ENGLISH) -> Word:
+    return _word_reader(languages)(token)
 
 
 def tokens(text: str) -> list[str]:
     return _ASCII_TOKEN.findall(text) if text.isascii() else TOKEN.findall(unicodedata.normalize("NFC", text))
 
 
-def words(text: str) -> list[Word]:
-    return list(map(word, tokens(text)))
+def words(text: str, languages: Languages = ENGLISH) -> list[Word]:
+    return list(map(_word_reader(languages), tokens(text)))
+
+
+def content_tokens(text: str) -> list[str]:
+    """Those that are no stop words."""
+    return [token for token in tokens(text) if word(token).term]
 
 
 def terms(text: str) -> list[int]:
     return [each.term for each in words(text) if each.term]
 
 
-def as_columns(found: Iterable[Word]) -> tuple[Array, Array, Array]:
-    """Keys, terms and capital flags."""
+class WordColumns(NamedTuple):
+    """The fields of `Word`, for many words."""
+
+    keys: Array
+    terms: Array
+    capitals: Array
+
+
+def as_columns(found: Iterable[Word]) -> WordColumns:
     keys, term_keys, capitals = np.fromiter(chain.from_iterable(found), np.int64).reshape(-1, 3).T.copy()
-    return keys, term_keys, capitals.astype(bool)
+    return WordColumns(keys, term_keys, capitals.astype(bool))
 
 
 @lru_cache(maxsize=1 << 16)
@@ -100,7 +139,7 @@ def name_key(name: str) -> int:
     """Equal for names that differ only in case, accents and punctuation. 0 for a name with no word."""
     key = 0
     for each in words(name):
-        key = (key * _MULTIPLIER + each.key) & (2**63 - 1)
+        key = (key * _MULTIPLIER + each.key) & LARGEST_KEY
     return key
 
 
@@ -111,7 +150,7 @@ def phrase_keys(keys: Array, longest: int) -> Array:
     phrases[0] = padded[: len(keys)]
     for extra in range(1, longest):
         phrases[extra] = phrases[extra - 1] * np.uint64(_MULTIPLIER) + padded[extra : extra + len(keys)]
-    return phrases.view(np.int64) & (2**63 - 1)
+    return phrases.view(np.int64) & LARGEST_KEY
 
 
 def trigrams(names: list[str]) -> tuple[Array, Array]:

@@ -9,7 +9,8 @@ from pydantic import BaseModel, Field
 
 from ngm_core import Answer, NgmError, SearchResult
 from ngm_core.errors import InputError
-from ngm_core.questions.request import MAX_QUESTION_CHARACTERS, MAX_TURNS, Where, make_request
+from ngm_core.questions.request import MAX_QUESTION_CHARACTERS, MAX_TURNS, make_request
+from ngm_core.records import Where
 
 from ..replies import Calling, event, event_stream, problem, reply, status_of
 

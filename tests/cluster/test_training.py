@@ -15,7 +15,6 @@ from ngm_core.gnn.gine import Gine, tensors
 from ngm_core.gnn.subgraphs import around, of_questions
 from ngm_core.indexing.writing import writing
 from ngm_core.models.onnx_models import start_session
-from ngm_core.store.published import Published
 from ngm_core.training.gine import flow
 from ngm_core.training.gine.trainer import GineTrainer
 from tests.support.contents import ids
@@ -30,7 +29,7 @@ def test_the_onnx_export_equals_the_torch_model(bridges):
         torch.nn.init.normal_(parameter, std=0.2)
     session = start_session(model.to_onnx())
     lone_name = of_questions(np.ones((1, 384), np.float32), [["Bristol"]], [[]])
-    for graph in (around(Published(bridges.path).latest()[1], np.arange(30)), lone_name):
+    for graph in (around(bridges.published.view().graph, np.arange(30)), lone_name):
         exported = session.run(None, {"nodes": graph.nodes, "ends": graph.ends, "edges": graph.edges})[0]
         np.testing.assert_allclose(exported, model(*tensors(graph, torch.device("cpu"))).detach(), atol=1e-4)
 
@@ -95,7 +94,7 @@ def test_nodes_added_later_get_vectors(trained):
 
 
 def test_a_retrain_that_loses_keeps_the_earlier_model(trained, tmp_path, monkeypatch):
-    def teach(job):
+    def run_workers(job):
         GineTrainer(job, None, torch.device("cpu")).save(tmp_path)
         return flow.TrainingOutcome(tmp_path, 0, 1)
 
@@ -104,5 +103,5 @@ def test_a_retrain_that_loses_keeps_the_earlier_model(trained, tmp_path, monkeyp
     monkeypatch.setattr(flow, "_VALIDATION_PAIRS", 20)
     index = Index.open(shutil.copytree(trained[0].path, tmp_path / "a"), load_settings(training={"pairs": 100}))
     with writing(index.path, LocalEngine(), None) as runner:
-        assert flow.train(index.path, index.settings, runner, teach).graph_signal == "gine"
+        assert flow.train(index.path, index.settings, runner, run_workers).graph_signal == "gine"
     assert index.info()["gine"] == trained[0].info()["gine"] and index.search("Which town?").passages

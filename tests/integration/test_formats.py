@@ -198,6 +198,7 @@ def test_vectors_made_beforehand(tmp_path):
     parquet.write_table(pa.table({"text": ["One.", "Two. " * 400], "v": axes}), tmp_path / "a.parquet")
     report = index.add(tmp_path / "a.parquet")
     assert (report.chunks, report.embedded) == (2, 0)
-    assert sorted(index.published.view().snapshot.vectors[:, :2].tolist()) == [[0, 1], [1, 0]]
+    view = index.published.view()
+    assert sorted(view.vectors(view.chunks)[:, :2].tolist()) == [[0, 1], [1, 0]]
     with pytest.raises(InputError, match="has 3 numbers"):
         index.add({"text": "Three.", "v": [1, 2, 3]})

@@ -6,6 +6,7 @@ Corpus statistics are shared, so both indexes are read with the same made-up one
 import json
 import random
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,8 +14,8 @@ import pytest
 from ngm_core import Index, load_settings
 from ngm_core.config.presets import BUILT_IN
 from ngm_core.indexing.segments import derive
-from ngm_core.matching import nodes
-from ngm_core.matching.chains import hops
+from ngm_core.matching.chains import shortlists
+from ngm_core.matching.nodes import signals
 from ngm_core.matching.retrieval import lexical
 from ngm_core.store.snapshot import Snapshot
 from ngm_core.text import bm25
@@ -57,21 +58,30 @@ def questions(rng):
 def same_statistics(monkeypatch):
     def without_statistics(self, *arguments):
         load(self, *arguments)
-        size = len(self.nodes)
-        self.term_idf, self.mean_length = np.full(len(self.terms), 2, np.float32), 12.0
-        self.node_rarity, self.node_certainty = np.full((2, size), 0.8, np.float32)
-        self.node_titles = np.ones(size, np.int32)
-        self.node_vectors = np.cos(self.node_keys[np.arange(size)][:, None] % 1009 * np.arange(384)).astype(np.float16)
+        size, self.mean_length = len(self.arrays.node_keys), 12.0
+        keys = self.arrays.node_keys[np.arange(size)]
+        self.arrays = replace(
+            self.arrays,
+            term_idf=np.full(len(self.arrays.term_keys), 2, np.float32),
+            node_rarity=np.full(size, 0.8, np.float32),
+            node_certainty=np.full(size, 0.8, np.float32),
+            node_titles=np.ones(size, np.int32),
+            node_vectors=np.cos(keys[:, None] % 1009 * np.arange(384)).astype(np.float16),
+        )
 
     load = Snapshot.__init__
     monkeypatch.setattr(Snapshot, "__init__", without_statistics)
     monkeypatch.setattr(bm25, "B", 0)
     monkeypatch.setattr(bm25, "highest_idf", lambda chunks: 5.0)
-    monkeypatch.setattr("ngm_core.indexing.segments.graph_assembly.USUALLY_A_NAME", 0)
+    monkeypatch.setattr("ngm_core.graph.roles.USUALLY_A_NAME", 0)
     # A name counts for less inside a longer one, and which longer ones there are is a statistic of the whole corpus.
     monkeypatch.setattr("ngm_core.graph.lookup._inside", lambda end, _: np.zeros(len(end), bool))
     # Limits so low that the other documents would use them up.
-    for module, limit, value in [(nodes, "_NEIGHBOURS", 3), (nodes, "_BY_SPELLING", 2), (hops, "_RARE_IN", 3)]:
+    for module, limit, value in [
+        (signals, "_NEIGHBOURS", 3),
+        (signals, "_BY_SPELLING", 2),
+        (shortlists, "_RARE_IN", 3),
+    ]:
         monkeypatch.setattr(module, limit, value)
     monkeypatch.setattr(lexical, "_POSTINGS", 0)
     monkeypatch.setattr(lexical, "_POSTINGS_OF_A_TERM", 5)

@@ -8,14 +8,15 @@ from pyarrow import parquet
 from ngm_core import Index, load_settings
 from ngm_core.arrays import unit
 from ngm_core.config import EmbedderSettings
-from ngm_core.matching.retrieval.lexical import nearest
 from ngm_core.models.embedding.embedder import choose_embedder, load_embedder
-from ngm_core.store import neighbours
+from ngm_core.store import codes
+from ngm_core.store.manifest import read_manifest
+from ngm_core.store.snapshot import load_snapshot
 from ngm_core.store.table import vector_column
 from tests.support.contents import ids
 from tests.support.corpora import towns
 
-ROWS = neighbours.CODED_FROM + 1000
+ROWS = codes.CODED_FROM + 1000
 NOTES = {
     "antarctic birds": "Penguins huddle to stay warm.",
     "fiddle instrument": "The violin has four strings.",
@@ -24,6 +25,10 @@ NOTES = {
     "espresso stimulant": "Coffee contains caffeine.",
 }
 RECORDS, QUESTIONS = towns(150)
+
+
+def has_codes(index):
+    return bool(load_snapshot(index.path, read_manifest(index.path)).codes)
 
 
 @pytest.fixture(scope="module")
@@ -48,21 +53,18 @@ def large(tmp_path_factory, embedder):
         {"id": f"new{at}", "text": f"Invoice {at} is overdue.", "shelf": 1, "is_town": False} for at in range(250)
     )
     index.delete(["5000", "5001"])
-    assert (
-        len(index.info()["segments"]) == 2
-        and bool(index.published.view().snapshot.codes) == neighbours.can_read_codes()
-    )
+    assert len(index.info()["segments"]) == 2 and has_codes(index) == codes.can_read_codes()
     return index
 
 
 @pytest.mark.parametrize("where", [None, {"shelf": {"lt": 40}}, {"is_town": False}, {"is_town": True}, {"shelf": 1}])
 def test_it_finds_the_exact_ten(large, embedder, where):
     view, found = large.published.view(where), []
-    vectors = view.snapshot.vectors[view.chunks]
+    vectors = view.vectors(view.chunks)
     for vector in embedder.queries(
         [*(text for text, _, _ in QUESTIONS[:60]), *NOTES, RECORDS[0]["text"], "late bills"]
     ):
-        chunks, cosines = nearest(view, vector, 200)
+        chunks, cosines = view.nearest(vector, 200)
         assert len(set(chunks)) == 200 and np.isin(chunks, view.chunks).all()
         found.append(cosines[:10] >= np.sort(vectors @ vector)[-10] - 1e-6)
     assert np.mean(found) >= 0.99
@@ -76,7 +78,7 @@ def test_it_finds_a_note_that_is_unlike_everything_else(large, preset):
 
 
 def test_without_faiss_the_same_index_is_scanned(large, monkeypatch):
-    monkeypatch.setattr(neighbours, "find_spec", lambda name: None)
+    monkeypatch.setattr(codes, "find_spec", lambda name: None)
     index = Index.open(large.path)
-    assert index.published.view().snapshot.codes is None
+    assert not has_codes(index)
     assert ids(index.search("antarctic birds", preset="dense")) == ids(large.search("antarctic birds", preset="dense"))

@@ -12,8 +12,9 @@ import s3fs
 from botocore.exceptions import EndpointConnectionError
 
 from ngm_core import Index, NgmError, load_settings
+from ngm_core.indexing.publisher import publish_snapshot
 from ngm_core.store import lock, published
-from ngm_core.store.manifest import publish_next, read_manifest
+from ngm_core.store.manifest import read_manifest
 from tests.support.contents import held, ids
 from tests.support.corpora import towns
 from tests.support.places import ARCHIVES
@@ -55,7 +56,7 @@ def test_one_writer_on_s3(s3, monkeypatch):
         index.add({"text": "Too soon."})
     wait_until(lambda: _adds(index))
     with pytest.raises(NgmError, match="Another writer has changed"), lock.write_lock(index.path) as held:
-        publish_next(held, stale)
+        publish_snapshot(held, stale)
 
 
 def _adds(index):

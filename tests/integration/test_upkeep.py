@@ -110,7 +110,7 @@ def test_deleted_text_is_nowhere_once_compacted(towns_index, tmp_path, llm):
     assert "Xylopol" not in repr(index.search("Where is the recipe kept?").matches)
     assert ngm("compact", "--index", index.path).returncode == 0
     assert holders() == set()
-    assert b"Xylopol" in reader.snapshot.records.data.tobytes()
+    assert any("Xylopol" in chunk.text for chunk in reader.read(reader.chunks))
 
 
 KILLED = """

@@ -12,9 +12,9 @@ import pytest
 from ngm_core import Index, load_settings
 from ngm_core.arrays import unit
 from ngm_core.evaluation.datasets import load_dataset
-from ngm_core.matching.chains.beam import Chains
-from ngm_core.matching.chains.hops import STOP, Hops
-from ngm_core.matching.chains.review import review
+from ngm_core.matching.chains.candidates import NO_LINK, STOP, RankedChunks, Step
+from ngm_core.matching.chains.hops import prepare_hops
+from ngm_core.matching.chains.review import review_candidates
 from ngm_core.models.embedding.embedder import Embedder
 from ngm_core.questions.parsing import read_question
 
@@ -43,16 +43,20 @@ def right_choices(index, labelled):
     """(scorer, feature names, values) for each step along the gold documents' chunks, and for stopping after them."""
     view = index.published.view()
     gold = [int(chunk) for doc_id in labelled.gold for chunk in index.published.view({"doc_id": doc_id}).chunks[:2]]
-    hops = Hops(view, read_question(labelled.text, word_vectors([labelled.text])[0], view), index.settings.matching)
+    hops = prepare_hops(
+        view, read_question(labelled.text, word_vectors([labelled.text])[0], view), index.settings.matching
+    )
     steps = [("first", hops.first, gold[0])]
     for length, wanted in enumerate([*gold[1:], STOP], 1):
         steps.append(("later", hops.after(np.array([gold[:length]])), wanted))
-    for scorer, choices, wanted in steps:
-        for values in choices.features[choices.chunk == wanted]:
-            yield scorer, choices.names, values
+    for scorer, candidates, wanted in steps:
+        for values in candidates.features[candidates.chunk == wanted]:
+            yield scorer, candidates.names, values
 
-    paths = {chunk: tuple((member, -1) for member in gold[: at + 1]) for at, chunk in enumerate(gold)}
-    reviewed = review(hops.context, Chains(np.array(gold), 0.5 ** np.arange(len(gold)), paths), SharedWords())
+    paths = {chunk: tuple(Step(member, NO_LINK) for member in gold[: at + 1]) for at, chunk in enumerate(gold)}
+    reviewed = review_candidates(
+        hops.context, RankedChunks(np.array(gold), 0.5 ** np.arange(len(gold)), paths), SharedWords()
+    )
     for values in reviewed.features:
         yield "review", reviewed.names, values
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from uuid import uuid4
 
 import numpy as np
 import pyarrow as pa
@@ -10,11 +9,13 @@ import pyarrow as pa
 from ngm_core.execution.paths import SNAPSHOTS
 from ngm_core.execution.spill import load, spill
 from ngm_core.gnn.subgraphs import SKETCH, around, run_gine
+from ngm_core.indexing.publisher import new_folder_name
 from ngm_core.indexing.runner import Runner
 from ngm_core.store.manifest import Manifest
-from ngm_core.store.segment import new_segment
-from ngm_core.store.snapshot import Snapshot
+from ngm_core.store.schema import GINE_VECTORS, CorpusArrays
+from ngm_core.store.segment import Segment, new_segment
 from ngm_core.store.table import vector_column, vector_matrix
+from ngm_core.store.view import open_stored_graph
 
 _NODES_PER_TASK = 16_384
 _NODES_AT_ONCE = 512
@@ -28,15 +29,14 @@ def with_node_vectors(root: Path, before: Manifest, manifest: Manifest, runner: 
     same_model = before.gine and before.gine.model == gine.model
     known = dict(zip(before.segments, before.gine.vectors, strict=True)) if before.gine and same_model else {}
     bare = manifest.model_copy(update={"gine": gine.model_copy(update={"vectors": []})})
-    segments = Snapshot(root, bare).segments if manifest.segments else []
     first = 0
-    for name, segment in zip(manifest.segments, segments, strict=True):
-        count = len(segment["node_keys"])
+    for name in manifest.segments:
+        count = len(CorpusArrays.read([Segment(root / SNAPSHOTS / name)]).node_keys)
         if name not in known:
             groups = runner.cut(np.ones(count), _NODES_PER_TASK)
             ranges = [(first + int(group[0]), first + int(group[-1]) + 1) for group in groups]
             pieces = runner.run("Node vectors", _Compute(runner.scratch, root, bare), ranges)
-            known[name] = uuid4().hex[:12]
+            known[name] = new_folder_name()
             shape = count, manifest.embedder.dimension + SKETCH
             runner.run("Storing vectors", _Join(pieces, shape), [root / SNAPSHOTS / known[name]])
         first += count
@@ -52,9 +52,9 @@ class _Compute:
     manifest: Manifest
 
     def __call__(self, bounds: tuple[int, int]) -> str:
-        snapshot = Snapshot(self.root, self.manifest)
+        graph = open_stored_graph(self.root, self.manifest)
         blocks = np.array_split(np.arange(*bounds), (bounds[1] - bounds[0] - 1) // _NODES_AT_ONCE + 1)
-        vectors = np.concatenate([run_gine(snapshot, around(snapshot, nodes)).astype(np.float16) for nodes in blocks])
+        vectors = np.concatenate([run_gine(graph, around(graph, nodes)).astype(np.float16) for nodes in blocks])
         return spill(self.scratch, pa.table({"vector": vector_column(vectors)}))
 
 
@@ -65,7 +65,7 @@ class _Join:
 
     def __call__(self, folder: Path) -> None:
         with new_segment(folder) as out:
-            vectors, first = out.matrix("vectors", self.shape, np.float16), 0
+            vectors, first = out.matrix(GINE_VECTORS, self.shape, np.float16), 0
             for piece in map(load, self.pieces):
                 vectors[first : first + len(piece)] = vector_matrix(piece["vector"])
                 first += len(piece)

@@ -1,175 +1,170 @@
 """A segment's graph: nodes with their mentions and aliases, edges, and node vectors."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from scipy import sparse
 
-from ngm_core.arrays import Array, Ragged, distinct, find, run_starts
+from ngm_core.arrays import Array, Ragged, Strings, distinct_pairs, find, pack_pairs, run_starts
 from ngm_core.gnn.lightgcn import normalised_adjacency, propagate
-from ngm_core.graph.aliases import choose_aliases, is_short_form, short_keys
-from ngm_core.graph.roles import USUALLY_A_NAME, Role
-from ngm_core.graph.spellings import SEPARATOR
-from ngm_core.indexing.segments.linked import Linked, as_strings
-from ngm_core.store.segment import AppendedStrings, Keys, SegmentWriter
-from ngm_core.text.words import fold, trigrams
+from ngm_core.graph.aliases import choose_aliases, is_short_form, with_long_forms
+from ngm_core.graph.roles import Role, makes_a_link
+from ngm_core.indexing.segments.linked import LinkedChunks, as_strings, keys_after
+from ngm_core.indexing.segments.new_nodes import NewNodes, write_names
+from ngm_core.store.columns import AppendedStrings, Texts, whole
+from ngm_core.store.segment import SegmentWriter
 
 _DIMENSIONS_AT_ONCE = 32
 _SUBJECT_WEIGHT = 4  # in a node's feature, of a chunk about it against one that mentions it
 
 
-class GraphAssembly:
-    def __init__(self, linked: Linked, nodes: pa.Table, out: SegmentWriter) -> None:
-        """`nodes` are those that the base lacks."""
-        self._linked, self._nodes, self._out = linked, nodes, out
-        self._old = linked.before("node_keys")
-        self._size = self._old + len(nodes)
-        self._names = as_strings(nodes["name"].combine_chunks())
+class _EdgeEnds(NamedTuple):
+    heads: Array
+    tails: Array
 
-    def write(self, vectors: Array) -> dict[str, int]:
-        nodes = self._nodes
-        self._out.save(
-            node_keys=nodes["key"].to_numpy(),
-            node_names=self._names,
-            node_titled=nodes["titled"].to_numpy(),
-        )
-        self._spellings()
-        self._trigrams()
-        heads, tails = self._edges()
-        self._node_vectors(self._mentions(self._aliases(heads, tails)), heads, tails, vectors)
-        return {"nodes": self._size, "edges": self._linked.before("edge_chunks") + len(heads)}
 
-    def _all(self, name: str, new: Array) -> Array:
-        return np.concatenate([self._linked.base[name], new]) if self._linked.base else new
+class _Occurrences(NamedTuple):
+    """One entry for each time that a node's name occurs."""
 
-    def _spellings(self) -> None:
-        """What lets a view name and alias the nodes by its own chunks. A delta lists all of its own."""
-        linked = self._linked
-        chunk, stated = linked.flat("spellings")
-        encoded = stated.dictionary_encode()
-        spellings, number = encoded.dictionary, encoded.indices.to_numpy()
-        node, first = np.zeros(len(spellings), np.int32), linked.before("spelling_nodes")
-        node[number] = linked.flat("spelling_nodes")[1].to_numpy()
-        self._out.save(
-            spellings=as_strings(spellings),
-            spelling_nodes=node,
-            spelling_titled=pc.ends_with(spellings, f"{SEPARATOR}true").to_numpy(zero_copy_only=False),
-            spelling_counts=np.bincount(number, minlength=len(spellings)).astype(np.int32),
-            node_spellings=Ragged.from_sorted(node, self._size, (first + node.argsort(kind="stable")).astype(np.int32)),
-            chunk_spellings=Ragged.from_sorted(chunk, linked.size, (first + number).astype(np.int32)),
-        )
-        names = pc.list_element(pc.split_pattern(spellings, SEPARATOR, max_splits=2, reverse=True), 0)
-        self._short_forms(names, node)
+    chunk: Array
+    node: Array
+    sentence: Array  # in the chunk
+    role: Array
 
-    def _short_forms(self, names: pa.Array, node: Array) -> None:
-        """For the name of each spelling: whether it is a short form, and the short forms that it can have."""
-        maybe = pc.match_substring_regex(names, r"^\p{Lu}(\p{Lu}|[. ])").to_numpy(zero_copy_only=False)
-        is_short = [bool(is_short_form(name)) for name in names.filter(maybe).to_pylist()]
-        self._out.save(short_nodes=distinct(node[maybe][is_short]))
+    def take(self, entries: Array) -> "_Occurrences":
+        return _Occurrences(*(column[entries] for column in self))
 
-        # Those of the nodes' usual names were worked out while merging.
-        usual = pc.is_in(names, self._nodes["name"].combine_chunks()).to_numpy(zero_copy_only=False)
-        others = np.array(list(map(short_keys, names.filter(~usual).to_pylist())), np.int64).reshape(-1, 2)
-        keys = np.concatenate([self._nodes["acronym"].to_numpy(), self._nodes["initials"].to_numpy(), others.ravel()])
-        nodes = np.concatenate([np.tile(np.arange(self._old, self._size), 2), node[~usual].repeat(2)])
-        self._out.save_lookup("long_forms", keys[keys != 0], nodes[keys != 0])
 
-    def _trigrams(self) -> None:
-        owner, keys = trigrams([fold(name) for name in self._nodes["name"].to_pylist()])
-        trigram, new_keys = self._linked.number("trigram_keys", pa.array(keys))
-        pairs = distinct(trigram.astype(np.int64) << 32 | (owner + self._old))
-        size = self._linked.before("trigram_keys") + len(new_keys)
-        self._out.save(
-            trigram_keys=new_keys, trigram_nodes=Ragged.from_sorted(pairs >> 32, size, pairs.astype(np.int32))
-        )
+def write_graph(linked: LinkedChunks, merged: pa.Table, vectors: Array, out: SegmentWriter) -> dict[str, int]:
+    """`merged` has the nodes that the base lacks, and `vectors` is [chunks, dimensions]. Returns the graph's size."""
+    nodes = NewNodes.of(merged, first=linked.before.nodes)
+    write_names(linked, nodes, out)
+    edges = _write_edges(linked, nodes, out)
+    _write_node_vectors(linked, nodes, _write_mentions(linked, nodes, edges, out), edges, vectors, out)
+    return {"nodes": nodes.total, "edges": linked.before.edges + len(edges.heads)}
 
-    def _edges(self) -> tuple[Array, Array]:
-        chunk, texts = self._linked.flat("edge_texts")
-        heads, tails = (self._linked.flat(name)[1].to_numpy() for name in ("heads", "tails"))
-        edge = np.arange(len(heads), dtype=np.int32) + self._linked.before("edge_chunks")
-        ends, others = np.concatenate([heads, tails]), np.concatenate([tails, heads])
-        order = ends.argsort(kind="stable")
-        self._out.save(
-            edge_chunks=chunk,
-            edge_heads=heads,
-            edge_texts=as_strings(texts),
-            node_edges=Ragged.from_sorted(ends, self._size, others[order], np.tile(edge, 2)[order]),
-        )
-        return heads, tails
 
-    def _aliases(self, heads: Array, tails: Array) -> Array:
-        """For each node, the name that it is short for, or -1."""
-        base, node_keys = self._linked.base, self._all("node_keys", self._nodes["key"].to_numpy())
-        numbers = Keys((node_keys[: self._old], node_keys[self._old :]))
-        keys = np.concatenate([self._nodes[name].to_numpy() for name in ("acronym", "initials")])
-        full, short = np.tile(np.arange(self._old, self._size), 2), numbers.find(keys)
-        beside = np.zeros(len(keys), bool)
-        pairs = np.sort(np.minimum(heads, tails).astype(np.int64) << 32 | np.maximum(heads, tails))
-        own = np.flatnonzero(short >= 0)
-        beside[own] = find(pairs, np.minimum(full, short)[own] << 32 | np.maximum(full, short)[own]) >= 0
-        fresh = find(base["alias_keys"], keys) < 0 if base else slice(None)
-        keys, full = choose_aliases(keys[fresh], full[fresh], beside[fresh])
-        self._out.save(alias_keys=keys, alias_nodes=full.astype(np.int32))
+def _write_edges(linked: LinkedChunks, nodes: NewNodes, out: SegmentWriter) -> _EdgeEnds:
+    """Each edge is listed under both of its ends."""
+    chunk, texts = linked.flat("edge_texts")
+    heads, tails = linked.values("heads"), linked.values("tails")
+    edge = np.arange(len(heads), dtype=np.int32) + linked.before.edges
+    ends, others = np.concatenate([heads, tails]), np.concatenate([tails, heads])
+    order = ends.argsort(kind="stable")
+    out.save(
+        edge_chunks=chunk,
+        edge_heads=heads,
+        edge_texts=as_strings(texts),
+        node_edges=Ragged.from_sorted(ends, nodes.total, others[order], np.tile(edge, 2)[order]),
+    )
+    return _EdgeEnds(heads, tails)
 
-        short, full = numbers.find(self._all("alias_keys", keys)), self._all("alias_nodes", full)
-        short, full = short[short >= 0], full[short >= 0]
-        names = (AppendedStrings(base.strings("node_names"), self._names) if base else self._names).take(short)
-        written_so = np.array([bool(is_short_form(name)) for name in names], bool)  # "Sun" is short for nothing
-        stands_for = np.full(self._size, -1, np.int32)
-        stands_for[short[written_so]] = full[written_so]
-        return stands_for
 
-    def _mentions(self, stands_for: Array) -> tuple[Array, Array, Array]:
-        """Returns each (node, chunk) pair once, with its role."""
-        linked, old, size = self._linked, self._old, self._size
-        chunk, _ = linked.flat("mention_nodes")
-        node, sentence, role = (
-            linked.flat(f"mention_{name}")[1].to_numpy() for name in ("nodes", "sentences", "roles")
-        )
-        as_name = np.bincount(node, role <= Role.PART, size) / np.maximum(
-            np.bincount(node, role <= Role.LOWER, size), 1
-        )
-        certainty = as_name[old:].astype(np.float32)
-        # A word that happens to be capitalised somewhere makes no link where it is not. A title or a key term does.
-        links = self._all("node_titled", self._nodes["titled"].to_numpy())
-        links = links | (self._all("node_certainty", certainty) >= USUALLY_A_NAME)
-        kept = np.flatnonzero((role <= Role.PART) | links[node])
-        short = np.flatnonzero((role <= Role.WHOLE) & (stands_for[node] >= 0))
-        seen_in = np.bincount(distinct(node.astype(np.int64) << 32 | chunk) >> 32, minlength=size)
-        seen_in += np.bincount(stands_for[node[short]], minlength=size)
-        at = np.concatenate([kept, short])
-        order = at.argsort(kind="stable")
-        chunk, sentence = chunk[at[order]], sentence[at[order]]
-        node = np.concatenate([node[kept], stands_for[node[short]]])[order]
-        role = np.concatenate([role[kept], np.full(len(short), Role.ALIAS, np.int8)])[order]
-        self._out.save(chunk_nodes=Ragged.from_sorted(chunk, linked.size, node, sentence, role))
+def _write_aliases(linked: LinkedChunks, nodes: NewNodes, edges: _EdgeEnds, out: SegmentWriter) -> Array:
+    """Returns [all nodes]: the node that each is short for, or -1. The base's aliases stay as they are."""
+    base = linked.base.arrays if linked.base else None
+    numbers = keys_after(base.node_keys if base else None, nodes.keys)
+    keys, full = nodes.short_keys, nodes.short_key_nodes
+    if base:
+        is_new = find(whole(base.alias_keys), keys) < 0
+        keys, full = keys[is_new], full[is_new]
+    keys, full = choose_aliases(keys, full, beside=_share_an_edge(numbers.find(keys), full, edges))
+    out.save(alias_keys=keys, alias_nodes=full.astype(np.int32))
 
-        ordinals = linked.column("ordinal").to_numpy()
-        order = np.lexsort((role, node.astype(np.int64) << 32 | chunk))
-        order = order[run_starts(node[order]) | run_starts(chunk[order])]
-        later = ordinals[chunk[order] - linked.first] > 0
-        order = order[(node[order].astype(np.int64) << 8 | role[order] << 1 | later).argsort(kind="stable")]
-        chunk, node, sentence, role = chunk[order], node[order], sentence[order], role[order]
-        opens = (role == Role.TITLE) & (ordinals[chunk - linked.first] == 0)
-        self._out.save(
-            node_titles=np.bincount(node[opens], minlength=size)[old:].astype(np.int32),
-            node_certainty=certainty,
-            node_rarity=(1 - np.log(np.maximum(seen_in[old:], 1)) / np.log(linked.size + 100)).astype(np.float32),
-            node_chunks=Ragged.from_sorted(node, size, chunk, np.maximum(sentence, 1), role),
-        )
-        return node, chunk, role
+    names: Texts = as_strings(nodes.names)
+    if base:
+        assert isinstance(base.node_names, Strings)
+        keys, full = np.concatenate([whole(base.alias_keys), keys]), np.concatenate([whole(base.alias_nodes), full])
+        names = AppendedStrings(base.node_names, as_strings(nodes.names))
+    short = numbers.find(keys)
+    short, full = short[short >= 0], full[short >= 0]
+    written_so = np.array([bool(is_short_form(name)) for name in names.take(short)], bool)  # "Sun" is short for nothing
+    stands_for = np.full(nodes.total, -1, np.int32)
+    stands_for[short[written_so]] = full[written_so]
+    return stands_for
 
-    def _node_vectors(self, mentions: tuple[Array, Array, Array], heads: Array, tails: Array, vectors: Array) -> None:
-        """LightGCN over the mean vector of each node's chunks. It is linear, so a few dimensions go at a time."""
-        node, chunk, role = mentions
-        present, row = np.unique(node, return_inverse=True)
-        weight = np.where(role <= Role.LEAD, _SUBJECT_WEIGHT, 1).astype(np.float32)
-        weight /= np.bincount(row, weight)[row]
-        means = sparse.csr_array((weight, (row, chunk - self._linked.first)), shape=(len(present), len(vectors)))
-        number = np.zeros(self._size, np.int32)
-        number[present] = np.arange(len(present))
-        adjacency = normalised_adjacency(number[heads], number[tails], len(present))
-        stored = self._out.matrix("node_vectors", (len(self._nodes), vectors.shape[1]), np.float16)
-        for start in range(0, vectors.shape[1], _DIMENSIONS_AT_ONCE):
-            block = slice(start, start + _DIMENSIONS_AT_ONCE)
-            stored[:, block] = propagate(adjacency, means @ vectors[:, block])[len(present) - len(self._nodes) :]
+
+def _share_an_edge(one: Array, other: Array, edges: _EdgeEnds) -> Array:
+    """For each pair of nodes. `one` may be -1, for none."""
+
+    def undirected(first: Array, second: Array) -> Array:
+        return pack_pairs(np.minimum(first, second), np.maximum(first, second))
+
+    shared, known = np.zeros(len(one), bool), one >= 0
+    shared[known] = find(np.sort(undirected(*edges)), undirected(one[known], other[known])) >= 0
+    return shared
+
+
+def _write_mentions(linked: LinkedChunks, nodes: NewNodes, edges: _EdgeEnds, out: SegmentWriter) -> _Occurrences:
+    """Each chunk's nodes, each node's chunks, and the nodes' statistics. Returns each (node, chunk) pair once."""
+    stands_for = _write_aliases(linked, nodes, edges, out)
+    chunk, node = linked.flat("mention_nodes")
+    found = _Occurrences(chunk, node.to_numpy(), linked.values("mention_sentences"), linked.values("mention_roles"))
+    certainty = _certainty(found, nodes)
+    rarity = _rarity(found, stands_for, nodes, linked.total)
+
+    all_titled, all_certainty = nodes.titled, certainty
+    if linked.base:
+        all_titled = np.concatenate([whole(linked.base.arrays.node_titled), nodes.titled])
+        all_certainty = np.concatenate([whole(linked.base.arrays.node_certainty), certainty])
+    found = found.take(makes_a_link(found.role, all_titled[found.node], all_certainty[found.node]))
+    at, node, role = with_long_forms(found.node, found.role, stands_for[found.node])
+    found = _Occurrences(chunk=found.chunk[at], node=node, sentence=found.sentence[at], role=role)
+    out.save(chunk_nodes=Ragged.from_sorted(found.chunk, linked.total, found.node, found.sentence, found.role))
+
+    opens_document = linked.column("ordinal").to_numpy() == 0  # [the segment's chunks]
+    pairs = _strongest_first(found, opens_document, linked.before.chunks)
+    is_about = (pairs.role == Role.TITLE) & opens_document[pairs.chunk - linked.before.chunks]
+    describing = np.maximum(pairs.sentence, 1)  # a header describes nothing, so the sentence after it does
+    out.save(
+        node_titles=np.bincount(pairs.node[is_about], minlength=nodes.total)[nodes.first :].astype(np.int32),
+        node_certainty=certainty,
+        node_rarity=rarity,
+        node_chunks=Ragged.from_sorted(pairs.node, nodes.total, pairs.chunk, describing, pairs.role),
+    )
+    return pairs
+
+
+def _certainty(found: _Occurrences, nodes: NewNodes) -> Array:
+    """[new nodes]: the share of each one's occurrences that are written as a name."""
+    as_a_name = np.bincount(found.node, found.role <= Role.PART, nodes.total)
+    in_any_case = np.bincount(found.node, found.role <= Role.LOWER, nodes.total)
+    return (as_a_name / np.maximum(in_any_case, 1))[nodes.first :].astype(np.float32)
+
+
+def _rarity(found: _Occurrences, stands_for: Array, nodes: NewNodes, chunks: int) -> Array:
+    """[new nodes]: from 1 for a node in one chunk, to near 0 for one in all. Its short form counts too."""
+    seen_in = np.bincount(distinct_pairs(found.node, found.chunk)[0], minlength=nodes.total)
+    long_forms = stands_for[found.node[found.role <= Role.WHOLE]]
+    seen_in += np.bincount(long_forms[long_forms >= 0], minlength=nodes.total)
+    return (1 - np.log(np.maximum(seen_in[nodes.first :], 1)) / np.log(chunks + 100)).astype(np.float32)
+
+
+def _strongest_first(found: _Occurrences, opens_document: Array, first_chunk: int) -> _Occurrences:
+    """Each (node, chunk) pair once, in its strongest role. By node, then role, then with documents' first chunks."""
+    order = np.lexsort((found.role, pack_pairs(found.node, found.chunk)))
+    order = order[run_starts(found.node[order]) | run_starts(found.chunk[order])]
+    is_later = ~opens_document[found.chunk[order] - first_chunk]
+    rank = 2 * found.role[order] + is_later
+    return found.take(order[pack_pairs(found.node[order], rank).argsort(kind="stable")])
+
+
+def _write_node_vectors(
+    linked: LinkedChunks, nodes: NewNodes, pairs: _Occurrences, edges: _EdgeEnds, vectors: Array, out: SegmentWriter
+) -> None:
+    """LightGCN over the mean vector of each node's chunks. It is linear, so a few dimensions go at a time."""
+    present, row = np.unique(pairs.node, return_inverse=True)  # in a delta, some old nodes and then all the new
+    weight = np.where(pairs.role <= Role.LEAD, _SUBJECT_WEIGHT, 1).astype(np.float32)
+    weight /= np.bincount(row, weight)[row]
+    column = pairs.chunk - linked.before.chunks
+    means = sparse.csr_array((weight, (row, column)), shape=(len(present), len(vectors)))
+
+    row_of_node = np.zeros(nodes.total, np.int32)
+    row_of_node[present] = np.arange(len(present))
+    adjacency = normalised_adjacency(row_of_node[edges.heads], row_of_node[edges.tails], len(present))
+    stored = out.matrix("node_vectors", (len(nodes.keys), vectors.shape[1]), np.float16)
+    first_new_row = len(present) - len(nodes.keys)
+    for start in range(0, vectors.shape[1], _DIMENSIONS_AT_ONCE):
+        block = slice(start, start + _DIMENSIONS_AT_ONCE)
+        stored[:, block] = propagate(adjacency, means @ vectors[:, block])[first_new_row:]

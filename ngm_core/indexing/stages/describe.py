@@ -15,7 +15,6 @@ from typing import Any
 import pyarrow as pa
 
 from ngm_core.config import ExtractionSettings, LLMSettings
-from ngm_core.documents.chunking import split_sentences
 from ngm_core.errors import ModelError, NgmError
 from ngm_core.execution import background
 from ngm_core.execution.paths import write_whole
@@ -28,6 +27,7 @@ from ngm_core.models.llm.back_ends import load_llm
 from ngm_core.models.llm.interface import LLM, estimate_tokens
 from ngm_core.models.llm.structured import Spent, ask_for
 from ngm_core.store.table import RETRY
+from ngm_core.text.sentences import split_sentences
 
 _ENOUGH_TO_JUDGE = 20  # chunks, before a failure rate stops the build
 _RESUME = "Finished chunks are cached, so running the same command again carries on from here."

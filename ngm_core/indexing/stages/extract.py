@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from ngm_core.config import ChunkSettings
-from ngm_core.documents.chunking import Chunk, Chunker, shortened, split_sentences, unsplit
+from ngm_core.documents.chunking import Chunk, Chunker, shortened, unsplit
 from ngm_core.documents.document import Document, Section
 from ngm_core.errors import InputError
 from ngm_core.execution.spill import SpilledRows, spill, take_rows
@@ -16,6 +16,7 @@ from ngm_core.graph.extraction import extract
 from ngm_core.graph.triples import Graph, home_of, parse_triples, with_graph
 from ngm_core.models.embedding.embedder import EmbedderSpec, load_embedder
 from ngm_core.store.table import CHUNKS
+from ngm_core.text.sentences import split_sentences
 from ngm_core.text.words import fold, hash_text
 
 EXTRACTED = CHUNKS.append(pa.field("given", pa.large_binary()))  # the user's own vector, or nothing

@@ -9,13 +9,14 @@ import pyarrow as pa
 
 from ngm_core.arrays import Array
 from ngm_core.config import ChunkSettings
-from ngm_core.documents.chunking import Chunk, Chunker, split_sentences
+from ngm_core.documents.chunking import Chunk, Chunker
 from ngm_core.documents.document import Document, Section
 from ngm_core.execution.spill import spill
 from ngm_core.graph.triples import Graph, home_of
 from ngm_core.indexing.stages.extract import EXTRACTED, chunker_for, embedded_text, numbered
 from ngm_core.models.embedding.embedder import EmbedderSpec
 from ngm_core.store.table import CHUNKS, RETRY, ChunkTable
+from ngm_core.text.sentences import split_sentences
 from ngm_core.text.words import fold, hash_text
 
 Row = dict[str, Any]

@@ -1,65 +1,70 @@
 """Beam search over evidence chains. A chunk's score is the probability mass of the chains through it."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from ngm_core.arrays import Array, best
 from ngm_core.config import MatchSettings
-from ngm_core.matching.chains.hops import STOP, Hops
+from ngm_core.matching.chains.candidates import NO_LINK, STOP, Candidates, Chain, RankedChunks, Step
+from ngm_core.matching.chains.context import SearchContext
+from ngm_core.matching.chains.hops import Hops
 from ngm_core.matching.chains.scorers import Scorers
 
-Chain = tuple[tuple[int, int], ...]  # (chunk, the node that links it to an earlier one, or -1)
-_EXPLAINED = 32  # choices at each hop for which the chain is kept
+_CHAINS_KEPT = 32  # at each hop: the next beam is drawn from these, and they explain the result
 
 
-@dataclass(frozen=True)
-class Chains:
-    chunks: Array  # best first
-    mass: Array
-    likeliest: dict[int, Chain]  # the chain that ends at each chunk
+class _Reached(NamedTuple):
+    probability: float
+    chain: Chain
 
 
-def search_chains(hops: Hops, scorers: Scorers, settings: MatchSettings) -> Chains:
-    chunks, mass = [hops.first.chunk], [scorers.first.probabilities(hops.first)]
-    order = best(mass[0], _EXPLAINED)
-    reached: list[tuple[float, Chain]] = [
-        (probability, ((chunk, -1),))
-        for probability, chunk in zip(mass[0][order].tolist(), chunks[0][order].tolist(), strict=True)
+def search_chains(hops: Hops, scorers: Scorers, settings: MatchSettings) -> RankedChunks:
+    probabilities = scorers.first.probabilities(hops.first)
+    chunks, mass = [hops.first.chunk], [probabilities]  # for each hop
+    top = best(probabilities, _CHAINS_KEPT)
+    reached = [
+        _Reached(probability, (Step(chunk, NO_LINK),))
+        for probability, chunk in zip(probabilities[top].tolist(), hops.first.chunk[top].tolist(), strict=True)
     ]
     seen = list(reached)
     for _ in range(1, settings.max_chain):
-        beam = _beam(reached, hops, settings)
-        if not beam:
+        if not (beam := _beam(reached, hops.context, settings)):
             break
-        choices = hops.after(np.array([[chunk for chunk, _ in chain] for _, chain in beam]))
-        probabilities = scorers.later.probabilities(choices) * np.array([each for each, _ in beam])[choices.chain]
-        going_on = (choices.chunk != STOP).nonzero()[0]
-        chunks.append(choices.chunk[going_on])
+        candidates = hops.after(np.array([[step.chunk for step in each.chain] for each in beam]))
+        so_far = np.array([each.probability for each in beam])
+        probabilities = scorers.later.probabilities(candidates) * so_far[candidates.chain]
+        going_on = np.flatnonzero(candidates.chunk != STOP)
+        chunks.append(candidates.chunk[going_on])
         mass.append(probabilities[going_on])
-        order = going_on[best(mass[-1], _EXPLAINED)]
-        assert choices.via
-        columns = probabilities[order], choices.chain[order], choices.chunk[order], choices.via(order)
-        reached = [
-            (probability, (*beam[chain][1], (chunk, node)))
-            for probability, chain, chunk, node in zip(*(column.tolist() for column in columns), strict=True)
-        ]
+        reached = _extended(beam, candidates, probabilities, going_on[best(probabilities[going_on], _CHAINS_KEPT)])
         seen += reached
+
     unique, position = np.unique(np.concatenate(chunks), return_inverse=True)
     total = np.bincount(position, np.concatenate(mass))
     order = (-total).argsort(kind="stable")
-    return Chains(unique[order], total[order], {chain[-1][0]: chain for _, chain in sorted(seen)})
+    likeliest = {each.chain[-1].chunk: each.chain for each in sorted(seen)}  # the last for a chunk wins
+    return RankedChunks(chunks=unique[order], mass=total[order], likeliest=likeliest)
 
 
-def _beam(reached: list[tuple[float, Chain]], hops: Hops, settings: MatchSettings) -> list[tuple[float, Chain]]:
+def _extended(beam: list[_Reached], candidates: Candidates, probabilities: Array, rows: Array) -> list[_Reached]:
+    assert candidates.linking_nodes
+    steps = map(Step, candidates.chunk[rows].tolist(), candidates.linking_nodes(rows).tolist())
+    chains = [(*beam[chain].chain, step) for chain, step in zip(candidates.chain[rows].tolist(), steps, strict=True)]
+    return list(map(_Reached, probabilities[rows].tolist(), chains))
+
+
+def _beam(reached: list[_Reached], context: SearchContext, settings: MatchSettings) -> list[_Reached]:
     """The likeliest chains. Those with the same texts have the same future, so they go on as one."""
-    merged: dict[frozenset[int], tuple[float, Chain]] = {}
-    originals = (
-        hops.originals(list(dict.fromkeys(chunk for _, chain in reached for chunk, _ in chain))) if reached else {}
-    )
-    for probability, chain in reached:
-        members = frozenset(originals[chunk] for chunk, _ in chain)
-        earlier, likeliest = merged.get(members, (0.0, chain))
-        merged[members] = earlier + probability, likeliest
+    if not reached:
+        return []
+    chunks = np.array(list(dict.fromkeys(step.chunk for each in reached for step in each.chain)))
+    first_version = context.same_text(context.view.vectors(chunks)).argmax(axis=1)
+    original = dict(zip(chunks.tolist(), chunks[first_version].tolist(), strict=True))
+    merged: dict[frozenset[int], _Reached] = {}
+    for each in reached:
+        texts = frozenset(original[step.chunk] for step in each.chain)
+        likelier = merged.get(texts)
+        merged[texts] = _Reached(likelier.probability + each.probability, likelier.chain) if likelier else each
     ranked = sorted(merged.values(), reverse=True)[: settings.beam_width]
-    return [(probability, chain) for probability, chain in ranked if probability >= settings.min_chain_mass]
+    return [each for each in ranked if each.probability >= settings.min_chain_mass]

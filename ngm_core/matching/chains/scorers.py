@@ -10,12 +10,13 @@ import numpy as np
 
 from ngm_core.arrays import Array, run_starts
 from ngm_core.errors import InputError
-from ngm_core.matching.chains.hops import Choices
+from ngm_core.matching.chains.candidates import Candidates
 from ngm_core.store.segment import Segment
 from ngm_core.text.words import hash_text
 
 FOLDS = 2
 SHIPPED = Path(__file__).parents[1] / "scorers.npz"
+_DROPPED_FEATURES = Path(__file__).with_name("dropped_features.npz")
 
 
 @dataclass(frozen=True)
@@ -31,19 +32,36 @@ class Scorer:
 
     def plus(self, other: "Scorer") -> "Scorer":
         """One network whose logits are the sum of both."""
-        units = (
-            np.concatenate([getattr(self, name), getattr(other, name)], -1) for name in ("hidden", "bias", "output")
+        return Scorer(
+            names=self.names,
+            hidden=np.concatenate([self.hidden, other.hidden], axis=1),
+            bias=np.concatenate([self.bias, other.bias]),
+            output=np.concatenate([self.output, other.output]),
+            linear=self.linear + other.linear,
         )
-        return Scorer(self.names, next(units), next(units), next(units), self.linear + other.linear)
 
-    def probabilities(self, choices: Choices) -> Array:
-        """A softmax over each chain's choices."""
-        if choices.names != self.names.tolist():
+    def on_fewer_features(self, kept: Array, dropped: Array, estimates: Array) -> "Scorer":
+        """The same network, with each dropped feature estimated from the kept ones, which are both given by name.
+        `estimates` is [kept + 1, dropped]: linear weights, and then a constant."""
+        names = self.names.tolist()
+        kept_rows, dropped_rows = [names.index(name) for name in kept], [names.index(name) for name in dropped]
+        hidden, linear = estimates @ self.hidden[dropped_rows], estimates @ self.linear[dropped_rows]
+        return Scorer(
+            names=kept,
+            hidden=self.hidden[kept_rows] + hidden[:-1],
+            bias=self.bias + hidden[-1],
+            output=self.output,
+            linear=self.linear[kept_rows] + linear[:-1],  # a constant would not change the softmax
+        )
+
+    def probabilities(self, candidates: Candidates) -> Array:
+        """A softmax over each chain's candidates."""
+        if candidates.names != self.names.tolist():
             raise InputError("The scorers were fitted by another version of ngm. Fit them again with `ngm fit`.")
-        logits = self.logits(choices.features)
-        starts = run_starts(choices.chain).nonzero()[0]
-        weights = np.exp((logits - np.maximum.reduceat(logits, starts)[choices.chain]).astype(np.float64))
-        return weights / np.add.reduceat(weights, starts)[choices.chain]
+        logits = self.logits(candidates.features)
+        starts = run_starts(candidates.chain).nonzero()[0]
+        weights = np.exp((logits - np.maximum.reduceat(logits, starts)[candidates.chain]).astype(np.float64))
+        return weights / np.add.reduceat(weights, starts)[candidates.chain]
 
 
 @dataclass(frozen=True)
@@ -58,13 +76,22 @@ class Scorers:
         name = "all" if fold is None else fold
         try:
             with nullcontext(source) if isinstance(source, Segment) else np.load(source, allow_pickle=False) as file:
-                parts = [
-                    Scorer(**{field: file[f"{name}.{hop}.{field}"] for field in Scorer.__annotations__})
+                parts = {
+                    hop: Scorer(**{field: file[f"{name}.{hop}.{field}"] for field in Scorer.__annotations__})
                     for hop in cls.__annotations__
-                ]
+                }
         except (OSError, ValueError, KeyError, BadZipFile, EOFError, TypeError):
             raise InputError(f"{source} is not a scorers file. Make one with `ngm fit`.") from None
-        return cls(*parts)
+        return cls(**{hop: _upgraded(hop, scorer) for hop, scorer in parts.items()})
+
+
+def _upgraded(hop: str, scorer: Scorer) -> Scorer:
+    """Scorers that were fitted for an index of format 1 have features that are no longer computed."""
+    with np.load(_DROPPED_FEATURES, allow_pickle=False) as file:
+        kept, dropped = file[f"{hop}.kept"], file[f"{hop}.dropped"]
+        if set(scorer.names) != {*kept, *dropped}:
+            return scorer
+        return scorer.on_fewer_features(kept, dropped, file[f"{hop}.estimates"])
 
 
 def as_arrays(on_all: Scorers, without_fold: list[Scorers]) -> dict[str, Any]:

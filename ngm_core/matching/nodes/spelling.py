@@ -21,7 +21,7 @@ from ngm_core.questions.lookalikes import with_words
 from ngm_core.questions.parsing import MAX_TERMS, Question
 from ngm_core.records import Lookalike
 from ngm_core.store.view import View
-from ngm_core.text.words import UNSPACED_RUN, fold, name_key, tokens, word
+from ngm_core.text.words import UNSPACED_RUN, Languages, fold, name_key, tokens, word
 
 _SHORTEST = 3  # letters
 _SURELY = 0.9  # the share of its occurrences in which it is written as a name
@@ -39,11 +39,11 @@ def find_slips(view: View, question: Question, embedder: Embedder, settings: Mat
     if not typed:
         return []
     matches = match_nodes_alone(view, question, settings.model_copy(update={"top_nodes": _CANDIDATES}))
-    order = (-matches.score - matches.signals[:, 0]).argsort(kind="stable")  # the spelling counts for most
+    order = (-matches.score - matches.direct).argsort(kind="stable")  # the spelling counts for most
     found: dict[str, str] = {}
     for number, token in typed:
         spellings = (each for at in order[matches.query[order] == number][:_READ] for each in tokens(matches.names[at]))
-        if meant := next((each for each in spellings if _are_confusable(token, each)), None):
+        if meant := next((each for each in spellings if _are_confusable(token, each, view.manifest.languages)), None):
             found[token] = meant
     return [Lookalike(asked, meant, is_slip=True) for asked, meant in found.items()]
 
@@ -58,10 +58,11 @@ def find_lookalikes(view: View, question: Question, embedder: Embedder, chunks: 
     best, found = _words_of(view, chunks[:k]), list[Lookalike]()
     rest = cache(partial(_words_of, view, chunks[k:]))  # which few questions need
     settled: set[str] = set()
+    languages = view.manifest.languages
     for name in absent:
-        for asked, typed, other in _differing(_content_words(name), best):
+        for asked, typed, other in _differing(_content_words(name), best, languages):
             is_a_name = is_cased or _is_surely_a_name(with_words(name, {typed: other}), other, view)
-            if typed in settled or not is_a_name or any(_runs_like(asked, best + rest(), free=None)):
+            if typed in settled or not is_a_name or any(_runs_like(asked, best + rest(), languages)):
                 continue
             settled.add(typed)
             if _means_something(typed, embedder) or _is_written_so(typed, view):
@@ -80,7 +81,7 @@ def _names(text: str) -> list[str]:
 def _uncased_names(text: str, view: View) -> list[str]:
     """Without capitals, a name may be any numeral or word that the documents lack, with a neighbour or alone."""
     words = _content_words(UNSPACED_RUN.sub(" ", text))[:MAX_TERMS]
-    is_unknown = view.find_terms(np.array([word(each).term for each in words], np.int64)) < 0
+    is_unknown = view.find_terms(words) < 0
     names = []
     for at, each in enumerate(words):
         if _is_numeral(each.upper()) or (is_unknown[at] and each.isalpha() and len(each) > _SHORTEST):
@@ -93,7 +94,7 @@ def _is_surely_a_name(name: str, differing: str, view: View) -> bool:
     if not (_is_numeral(differing) or (differing.istitle() and len(differing) > _SHORTEST)):
         return False
     node = view.graph.find(np.array([name_key(name)]))
-    return bool(node[0] >= 0 and view.snapshot.node_certainty[node][0] >= _SURELY)
+    return bool(node[0] >= 0 and view.graph.certainty(node)[0] >= _SURELY)
 
 
 def _is_known(name: str, view: View) -> bool:
@@ -105,41 +106,48 @@ def _content_words(text: str) -> list[str]:
     return [each for each in tokens(text) if word(each).term or each == "I"]
 
 
-def _differing(name: list[str], texts: list[list[str]]) -> Iterator[tuple[list[str], str, str]]:
+def _differing(name: list[str], texts: list[list[str]], languages: Languages) -> Iterator[tuple[list[str], str, str]]:
     """Two neighbouring words of the name, or its only one, that stand in a text but for one word; that word; and the
     one in its place."""
     size = min(len(name), 2)
     for start in range(len(name) - size + 1) if name else ():
         asked = name[start : start + size]
         for at in range(size):
-            others = dict.fromkeys(run[at] for run in _runs_like(asked, texts, free=at))
+            others = dict.fromkeys(run[at] for run in _runs_like(asked, texts, languages, free=at))
             yield from (
-                (asked, asked[at], each) for each in others if word(each).capital and _are_confusable(asked[at], each)
+                (asked, asked[at], each)
+                for each in others
+                if word(each).capital and _are_confusable(asked[at], each, languages)
             )
 
 
-def _runs_like(asked: list[str], texts: list[list[str]], free: int | None) -> Iterator[list[str]]:
+def _runs_like(
+    asked: list[str], texts: list[list[str]], languages: Languages, free: int | None = None
+) -> Iterator[list[str]]:
     """Runs of content words with the same terms as `asked`, except at the position `free`."""
-    fixed = [(at, word(each).term) for at, each in enumerate(asked) if at != free]
+    fixed = [(at, word(each, languages).term) for at, each in enumerate(asked) if at != free]
     for words in texts:
         starts: Sequence[int] = range(len(words) - len(asked) + 1)
         for at, term in fixed:
-            starts = [start for start in starts if word(words[start + at]).term == term]
+            starts = [start for start in starts if word(words[start + at], languages).term == term]
         yield from (words[start : start + len(asked)] for start in starts)
 
 
-def _are_confusable(asked: str, other: str) -> bool:
+def _are_confusable(asked: str, other: str, languages: Languages) -> bool:
     """Two numerals, or two words with a letter dropped, added or wrong, or two letters swapped."""
     if _is_numeral(asked.upper()) and _is_numeral(other):
         return asked.upper() != other
-    if min(len(asked), len(other)) < _SHORTEST or not (asked + other).isalpha() or word(asked).term == word(other).term:
+    if min(len(asked), len(other)) < _SHORTEST or not (asked + other).isalpha():
+        return False
+    if word(asked, languages).term == word(other, languages).term:
         return False
     return OSA.distance(fold(asked), fold(other), score_cutoff=1) == 1
 
 
 def _seems_a_slip(token: str, view: View, embedder: Embedder) -> bool:
-    term = word(token).term if token.isalpha() and len(token) >= _SHORTEST else 0
-    return bool(term and view.find_terms(np.array([term]))[0] < 0) and not _means_something(token, embedder)
+    if not token.isalpha() or len(token) < _SHORTEST or not word(token).term:
+        return False
+    return bool(view.find_terms([token])[0] < 0) and not _means_something(token, embedder)
 
 
 def _means_something(token: str, embedder: Embedder) -> bool:
@@ -148,10 +156,10 @@ def _means_something(token: str, embedder: Embedder) -> bool:
 
 def _is_written_so(token: str, view: View) -> bool:
     """Whether the documents have this very word, and not only its stem."""
-    terms = view.find_terms(np.array([word(token).term]))
-    chunks = view.postings(view.snapshot.term_chunks, terms[terms >= 0], _CHUNKS_READ)[1]
+    terms = view.find_terms([token])
+    chunks = view.lexical(terms[terms >= 0], _CHUNKS_READ).chunk
     return any(fold(token) == fold(each) for text in _words_of(view, chunks) for each in text)
 
 
 def _words_of(view: View, chunks: Array) -> list[list[str]]:
-    return [_content_words(f"{each['title']} {each['heading']} {each['text']}") for each in view.records(chunks)]
+    return [_content_words(f"{each.title} {each.heading} {each.text}") for each in view.read(chunks)]

@@ -1,11 +1,12 @@
 """Evidence for a question about the whole corpus: communities of chunks are its demands, and no LLM summarises them."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 import regex
 
-from ngm_core.arrays import Array, best, distinct, over_max, run_starts, unit
+from ngm_core.arrays import Array, best, distinct_pairs, over_max, run_starts, unit
 from ngm_core.graph.roles import Role
 from ngm_core.store.view import View
 from ngm_core.text.words import terms
@@ -50,7 +51,7 @@ def is_broad(question: str, view: View | None = None) -> bool:
     whole corpus only where the view has no other."""
     rest, cues = _CUE.subn(" ", question)
     if cues and set(terms(rest)) <= _FILLER:
-        return not _ONE_DOCUMENT.search(question) or (view is not None and len(view.openings) == 1)
+        return not _ONE_DOCUMENT.search(question) or (view is not None and len(view.first_chunks) == 1)
     return bool(_CJK.fullmatch(question.strip()))
 
 
@@ -60,22 +61,21 @@ def overview(view: View, least: int) -> Overview:
 
 def _overview(view: View, least: int) -> Overview:
     """From an even sample: chunks are ordered by the hash of their document."""
-    snapshot = view.snapshot
     chunks = view.chunks[:: view.size // _SAMPLE + 1]
-    vectors, (owner, node) = snapshot.vectors[chunks], _names(view, chunks)
+    vectors, (owner, node) = view.vectors(chunks), _names(view, chunks)
     communities = _communities(vectors, owner, node)[:_MAX_THEMES]
     centres = unit(np.stack([vectors[members].mean(axis=0) for members in communities]))
-    document = run_starts(snapshot.doc_keys[chunks]).cumsum()
+    document = run_starts(view.document_keys(chunks)).cumsum()
     themes, candidates, homes = [], [], list[int]()
     for number, (members, centre) in enumerate(zip(communities, centres, strict=True)):
         inside = np.isin(owner, members)
         named, counts = np.unique(node[inside], return_counts=True)
         # In how many documents, so that one long document does not name the theme.
-        spread = np.unique(distinct(node[inside] << 32 | document[owner[inside]]) >> 32, return_counts=True)[1]
-        typical = named[best(spread * np.log1p(counts) * snapshot.node_rarity[named] ** 2, 3)]
+        spread = np.unique(distinct_pairs(node[inside], document[owner[inside]])[0], return_counts=True)[1]
+        typical = named[best(spread * np.log1p(counts) * view.graph.rarity(named) ** 2, 3)]
         themes.append(", ".join(view.graph.names(typical)) or f"Theme {number + 1}")
         shows = np.bincount(owner[np.isin(node, typical)], minlength=len(chunks))[members] > 0
-        count = max(_PER_THEME, -(-least * len(members) // sum(map(len, communities))))
+        count = max(_PER_THEME, math.ceil(least * len(members) / sum(map(len, communities))))
         candidates += members[best(vectors[members] @ centre + 0.1 * shows, count)].tolist()
         homes += [number] * (len(candidates) - len(homes))
     at_home = np.arange(len(communities))[:, None] == np.array(homes)
@@ -87,9 +87,9 @@ def _overview(view: View, least: int) -> Overview:
 
 def _names(view: View, chunks: Array) -> tuple[Array, Array]:
     """Each (chunk's position, node) once."""
-    owner, node, _, role = view.graph.mentions(chunks)
-    pairs = distinct((owner << 32 | node)[role <= Role.WHOLE])
-    return pairs >> 32, pairs & 0xFFFFFFFF
+    mentions = view.graph.mentions(chunks)
+    in_full = mentions.role <= Role.WHOLE
+    return distinct_pairs(mentions.chunk[in_full], mentions.node[in_full])
 
 
 def _communities(vectors: Array, owner: Array, node: Array) -> list[Array]:

@@ -8,7 +8,6 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
-from uuid import uuid4
 
 import numpy as np
 import torch
@@ -16,13 +15,14 @@ import torch
 from ngm_core.config import Settings
 from ngm_core.errors import InputError
 from ngm_core.execution.engine import Needs
-from ngm_core.execution.paths import SNAPSHOTS, write_whole
+from ngm_core.execution.paths import write_whole
+from ngm_core.indexing.publisher import publish_snapshot, store_weights
 from ngm_core.indexing.runner import Runner
 from ngm_core.indexing.segments.gine_vectors import with_node_vectors
 from ngm_core.records import TrainingReport
-from ngm_core.store.manifest import TRAINING, TrainedGine, publish_next
+from ngm_core.store.manifest import TrainedGine
 from ngm_core.store.published import Published
-from ngm_core.store.segment import new_segment
+from ngm_core.store.schema import GINE_NETWORK, TRAINING
 from ngm_core.text.words import hash_text
 from ngm_core.training.gine.pairs import MakePairs, anchors
 from ngm_core.training.gine.trainer import GineTrainer, TrainingJob
@@ -44,9 +44,9 @@ def train(
 ) -> TrainingReport:
     """Call it with the write lock held. `run_workers` runs the steps, and returns the last checkpoint."""
     started = time.perf_counter()
-    manifest, snapshot = Published(root).latest()
+    manifest, view = Published(root).latest()
     counts = {False: settings.training.pairs, True: _VALIDATION_PAIRS}
-    nodes = [anchors(snapshot, count, validation) for validation, count in counts.items()] if snapshot else []
+    nodes = [anchors(view, count, validation) for validation, count in counts.items()] if view else []
     if not nodes or not all(map(len, nodes)):
         raise InputError(f"The graph in {root} has too few linked names to train on. Index more documents first.")
     steps = min(settings.training.steps, _MAX_EPOCHS * len(nodes[0]) // settings.training.batch_size + 1)
@@ -67,25 +67,23 @@ def train(
     job = TrainingJob(root, manifest, pairs, settings.training.model_copy(update={"steps": steps}), folder)
     outcome = run_workers(job)
     network = GineTrainer(job, outcome.checkpoint, torch.device("cpu")).model.to_onnx()
-    gine = TrainedGine(model=uuid4().hex[:12], vectors=[], weights=(1, 1, 1))
-    with new_segment(root / SNAPSHOTS / gine.model) as out:
-        out.save(network=np.frombuffer(network, np.uint8))
+    model = store_weights(root, {GINE_NETWORK: np.frombuffer(network, np.uint8)})
+    gine = TrainedGine(model=model, vectors=[], weights=(1, 1, 1))
     trained = with_node_vectors(root, manifest, manifest.model_copy(update={"gine": gine}), runner)
     misses, weights = compare(validation, runner.run("Validating", Rank(root, trained), validation))
 
     assert trained.gine
     wins = misses["gine"]["all"] < misses["lightgcn"]["all"]
     chosen = trained.gine.model_copy(update={"weights": tuple(weights["gine"])}) if wins else manifest.gine
-    manifest = publish_next(runner.lock, manifest.model_copy(update={"gine": chosen}))
-    seconds = round(time.perf_counter() - started, 1)
+    manifest = publish_snapshot(runner.lock, manifest.model_copy(update={"gine": chosen}))
     return TrainingReport(
-        manifest.graph_signal,
-        misses,
-        weights,
-        len(nodes[1]),
-        steps,
-        outcome.resumed_from,
-        outcome.workers,
-        manifest.snapshot,
-        seconds,
+        graph_signal=manifest.graph_signal,
+        misses=misses,
+        weights=weights,
+        validation_pairs=len(nodes[1]),
+        steps=steps,
+        resumed_from=outcome.resumed_from,
+        workers=outcome.workers,
+        snapshot=manifest.snapshot,
+        seconds=round(time.perf_counter() - started, 1),
     )

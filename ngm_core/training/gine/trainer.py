@@ -16,9 +16,8 @@ from ngm_core.execution.spill import load
 from ngm_core.gnn.gine import Gine, contrastive_loss, tensors
 from ngm_core.gnn.subgraphs import around, of_questions
 from ngm_core.store.manifest import Manifest
-from ngm_core.store.snapshot import Snapshot
 from ngm_core.store.table import vector_matrix
-from ngm_core.training.gine.pairs import held_out
+from ngm_core.training.gine.pairs import held_out, training_view
 
 _STATE = "state.safetensors"
 
@@ -37,11 +36,12 @@ class TrainingJob:
 class GineTrainer:
     def __init__(self, job: TrainingJob, checkpoint: Path | None, device: torch.device) -> None:
         assert job.manifest.embedder
-        torch.manual_seed(0)
         self._settings, self._device = job.settings, device
-        self._snapshot = Snapshot(job.root, job.manifest)
+        self._graph = training_view(job.root, job.manifest).graph
         self._pairs = pa.concat_tables(map(load, job.pairs))
-        self.model = Gine(job.manifest.embedder.dimension).to(device)
+        with torch.random.fork_rng(devices=[]):  # every worker starts alike, and the caller's own generator is kept
+            torch.default_generator.manual_seed(0)
+            self.model = Gine(job.manifest.embedder.dimension).to(device)
         self._optimiser = torch.optim.AdamW(self.model.parameters(), weight_decay=0.05)
         self.step = 0
         if checkpoint:
@@ -57,7 +57,7 @@ class GineTrainer:
         positives = batch["positive"].to_numpy()
         negatives = [each[self.step % len(each)] for each in batch["negatives"].to_pylist() if each]
         centres = np.unique(np.concatenate([positives, np.array(negatives, int)]))
-        targets = around(self._snapshot, centres, held_out)
+        targets = around(self._graph, centres, held_out)
 
         # One forward pass, as a data-parallel wrapper expects.
         (nodes, ends, texts), (other_nodes, other_ends, other_texts) = (

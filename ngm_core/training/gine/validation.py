@@ -10,9 +10,8 @@ import pyarrow as pa
 from ngm_core.arrays import Array
 from ngm_core.execution.spill import load
 from ngm_core.store.manifest import Manifest
-from ngm_core.store.snapshot import Snapshot
 from ngm_core.store.table import vector_matrix
-from ngm_core.training.gine.pairs import KINDS, as_question, first_node_signals
+from ngm_core.training.gine.pairs import KINDS, as_question, first_node_signals, training_view
 
 TOP = 5
 # Weights on a grid. Each signal keeps some weight, since real questions need all three.
@@ -33,12 +32,12 @@ class Rank:
     @np.errstate(invalid="ignore")  # as in Matcher.match
     def __call__(self, path: str) -> dict[str, list[list[int]]]:
         """For each set of signals, [pairs, weights]: how many nodes come before the right one."""
-        snapshot, pairs = Snapshot(self.root, self.manifest), load(path)
+        view, pairs = training_view(self.root, self.manifest), load(path)
         ranks: dict[str, list[list[int]]] = {name: [] for name in GRIDS}
         for pair, vector in zip(pairs.drop_columns("vector").to_pylist(), vector_matrix(pairs["vector"]), strict=True):
-            question = as_question(snapshot, pair["text"], vector, pair["graph"])
+            question = as_question(view, pair["text"], vector, pair["graph"])
             for name, grid in GRIDS.items():
-                nodes, signals = first_node_signals(snapshot, question, grid[0], name == "gine")
+                nodes, signals = first_node_signals(view, question, grid[0], name == "gine")
                 order = (-signals @ grid.T).argsort(axis=0, kind="stable")
                 is_right = nodes[order] == pair["positive"]
                 ranks[name].append(

@@ -4,7 +4,6 @@ import pytest
 from ngm_core.graph.extraction import Relation, extract
 from ngm_core.graph.names import name_spans
 from ngm_core.graph.roles import Role
-from ngm_core.store.published import Published
 from ngm_core.text.words import name_key
 
 
@@ -36,5 +35,5 @@ def test_names_merge_by_case_and_accents_but_never_by_edit_distance():
 def test_a_new_title_links_an_old_chunk(empty):
     empty.add({"id": "old", "text": "She was treated with physostigmine."})
     empty.add({"id": "new", "title": "Physostigmine", "text": "It comes from the Calabar bean."})
-    snapshot = Published(empty.path).latest()[1]
-    assert snapshot.node_chunks.lengths(snapshot.nodes.find(np.array([name_key("physostigmine")]))) == [2]
+    view = empty.published.view()
+    assert len(view.mentioning(view.graph.find(np.array([name_key("physostigmine")])), 10).chunk) == 2

@@ -80,11 +80,11 @@ def test_a_failed_build_leaves_the_last_snapshot_and_its_finished_work(empty, st
 
 def test_an_open_snapshot_outlives_its_files(empty):
     empty.add(A)
-    snapshot = Published(empty.path).latest()[1]
+    view = Published(empty.path).view()
     for number in range(3):
         empty.add({"id": "a", "text": f"Edition {number}."})
     assert len(list((empty.path / "snapshots").iterdir())) == 2
-    assert b"river" in snapshot.records.data.tobytes()
+    assert [chunk.text for chunk in view.read(view.chunks)] == [A["text"]]
 
 
 def test_a_broken_file_is_named_and_left_out_whole(empty, tmp_path):

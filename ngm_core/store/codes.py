@@ -24,7 +24,7 @@ def can_read_codes() -> bool:
     return find_spec("faiss") is not None
 
 
-def encode(vectors: Array) -> Array | None:
+def encode_vectors(vectors: Array) -> Array | None:
     """Four bits for each two dimensions."""
     rows, dimensions = vectors.shape
     if rows < CODED_FROM or dimensions % 2 or not can_read_codes():
