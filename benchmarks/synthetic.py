@@ -9,7 +9,7 @@ from pyarrow import parquet
 from ngm_core.config import EmbedderSettings
 from ngm_core.config.sections import DEFAULT_EMBEDDER
 from ngm_core.models.embedding.embedder import choose_embedder, load_embedder
-from ngm_core.models.onnx_models import load_tokenizer
+from ngm_core.models.embedding.model_cache import load_tokenizer
 from ngm_core.store.table import vector_column
 
 PLANTED, CLUSTERS, LATENT, BLOCK = 200, 1000, 24, 5000

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from ngm_core.execution.engine import Engine, LocalEngine
 
-from .runtime import cluster_address, collect_garbage_rarely, ray_session
+from .runtime import cluster_address, ray_session
 
 LARGE_INPUT_BYTES = 64 << 20  # from here on, extracting on every core repays starting Ray
 
@@ -13,7 +13,6 @@ LARGE_INPUT_BYTES = 64 << 20  # from here on, extracting on every core repays st
 @contextmanager
 def engine_for(choice: str, size: int) -> Iterator[Engine]:
     """`auto` means Ray on a cluster or for a large input, and this process otherwise."""
-    collect_garbage_rarely()
     if choice == "local" or (choice == "auto" and not cluster_address() and size <= LARGE_INPUT_BYTES):
         yield LocalEngine()
         return

@@ -2,7 +2,6 @@
 
 import gc
 import json
-import logging
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -15,9 +14,10 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from ngm_core import NgmError
 from ngm_core.execution.engine import Needs, Task
+from ngm_core.execution.process import take_over_process
 
 from .gpus import usable_gpus
-from .runtime import cluster_address, collect_garbage_rarely
+from .runtime import cluster_address, only_errors_from
 
 
 class _Worker:
@@ -25,7 +25,7 @@ class _Worker:
 
     def __init__(self, stage: Callable[[Any], Any]) -> None:
         self._stage = stage
-        collect_garbage_rarely()
+        take_over_process()
 
     def __call__(self, block: pa.Table) -> pa.Table:
         outcomes = [json.dumps(self._run(cloudpickle.loads(task))) for task in block["task"].to_pylist()]
@@ -51,10 +51,6 @@ class RayEngine:
         """By default, work is cut into at least one shard for each CPU."""
         self._cpus, self._gpus = max(int(ray.cluster_resources().get("CPU", 1)), 1), usable_gpus()
         self._shards = shards
-        context = ray.data.DataContext.get_current()
-        context.enable_progress_bars = context.print_on_execution_start = False
-        context.execution_options.verbose_progress = False
-        logging.getLogger("ray.data").setLevel(logging.ERROR)
 
     def check_visible(self, paths: list[Path]) -> None:
         """On a cluster, each node is asked. Nodes that join later are taken to be like these."""
@@ -76,8 +72,15 @@ class RayEngine:
         return self._shards or max(at_least, self._cpus)
 
     def map(self, stage: Callable[[Task], Any], tasks: Sequence[Task], needs: Needs) -> Iterator[tuple[int, Any]]:
+        with only_errors_from("ray.data"):
+            yield from self._map(stage, tasks, needs)
+
+    def _map(self, stage: Callable[[Task], Any], tasks: Sequence[Task], needs: Needs) -> Iterator[tuple[int, Any]]:
         rows = [{"number": number, "task": cloudpickle.dumps(task)} for number, task in enumerate(tasks)]
         dataset = ray.data.from_items(rows, override_num_blocks=len(rows))
+        context = dataset.context  # its own copy of the process's
+        context.enable_progress_bars = context.print_on_execution_start = False
+        context.execution_options.verbose_progress = False
         options = {"batch_size": None, "batch_format": "pyarrow", "num_cpus": 1}
         if not needs.pool:
             dataset = dataset.map_batches(lambda block: _Worker(stage)(block), **options)

@@ -1,7 +1,6 @@
 """The one place where Ray is joined or started."""
 
 import contextlib
-import gc
 import logging
 import os
 import secrets
@@ -14,6 +13,7 @@ from tempfile import TemporaryDirectory
 from platformdirs import user_cache_path
 
 from ngm_core import NgmError
+from ngm_core.execution.process import temporary_environment
 
 _PRIVATE = {
     "RAY_USAGE_STATS_ENABLED": "0",
@@ -33,9 +33,16 @@ _TUNING = {
 }
 
 
-def collect_garbage_rarely() -> None:
-    """Indexing makes millions of small tuples, and no cycles."""
-    gc.set_threshold(50_000)
+@contextlib.contextmanager
+def only_errors_from(name: str) -> Iterator[None]:
+    """For one of Ray's loggers, which narrate each step."""
+    logger = logging.getLogger(name)
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
 
 
 def cluster_address() -> str | None:
@@ -44,18 +51,18 @@ def cluster_address() -> str | None:
 
 
 @contextlib.contextmanager
-def ray_session() -> Iterator[None]:
+def ray_session(show_worker_logs: bool = False) -> Iterator[None]:
     """Use this process's Ray, or join the cluster that `RAY_ADDRESS` names, or start a private one on loopback."""
     address = cluster_address()
     with contextlib.ExitStack() as stack:
-        with _environment({} if address else _PRIVATE):
+        with temporary_environment({} if address else _PRIVATE):
             import ray
         if not ray.is_initialized():
             # Ray puts the working directory first on its workers' import path. An empty one hides no module.
             empty = Path(stack.enter_context(TemporaryDirectory(prefix="ngm-ray-", ignore_cleanup_errors=True)))
             stack.callback(ray.shutdown)
             with contextlib.chdir(empty):
-                _join(address) if address else _start(empty)
+                _join(address, show_worker_logs) if address else _start(empty, show_worker_logs)
         try:
             yield
         except ray.exceptions.RayError as error:
@@ -65,11 +72,11 @@ def ray_session() -> Iterator[None]:
             raise NgmError(f"Ray failed: {cause} Nothing unfinished was published. Run it again.") from error
 
 
-def _join(address: str) -> None:
+def _join(address: str, show_worker_logs: bool) -> None:
     import ray
 
     try:
-        ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+        ray.init(address, logging_level=logging.ERROR, log_to_driver=show_worker_logs)
     except (ConnectionError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
         cause = str(error).strip().partition("\n")[0]
         raise NgmError(f"Cannot join the Ray cluster at {address}: {cause} Check RAY_ADDRESS, or unset it.") from None
@@ -94,13 +101,13 @@ def private_environment(home: Path) -> dict[str, str]:
     return _TUNING | dict(os.environ) | _PRIVATE | caches | {"HOME": str(home)}
 
 
-def _start(home: Path) -> None:
+def _start(home: Path, show_worker_logs: bool) -> None:
     import ray
 
     ray._private.ray_constants.ENABLE_RAY_CLUSTER = False  # read at import, which may have come before this module
     try:
-        with _environment(private_environment(home)), _silenced():
-            ray.init("local", include_dashboard=False, logging_level=logging.ERROR, log_to_driver=False)
+        with temporary_environment(private_environment(home)), _silenced():
+            ray.init("local", include_dashboard=False, logging_level=logging.ERROR, log_to_driver=show_worker_logs)
     except Exception as error:  # a slow start raises a bare Exception
         cause = str(error).strip().partition("\n")[0]
         raise NgmError(f"Ray did not start: {cause} Run it again when the machine is less busy.") from error
@@ -117,17 +124,3 @@ def _silenced() -> Iterator[None]:
     finally:
         os.dup2(saved, 2)
         os.close(saved)
-
-
-@contextlib.contextmanager
-def _environment(values: dict[str, str]) -> Iterator[None]:
-    before = {name: os.environ.get(name) for name in values}
-    os.environ.update(values)
-    try:
-        yield
-    finally:
-        for name, value in before.items():
-            if value is None:
-                del os.environ[name]
-            else:
-                os.environ[name] = value

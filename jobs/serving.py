@@ -12,10 +12,12 @@ from ngm_core.config.presets import resolve_presets
 from serve_app.access import collection_paths, keys_of
 from serve_app.guard import is_loopback
 
+from .replica_logs import showing_replica_logs
 from .runtime import cluster_address, ray_session
 
 APPLICATION = "ngm"
 _DRAIN_SECONDS = 25  # Kubernetes waits 30
+_log = logging.getLogger(__name__)
 
 
 def run_server(indexes: list[str], settings: Settings, host: str, port: int, on_ready: Callable[[], None]) -> None:
@@ -26,7 +28,7 @@ def run_server(indexes: list[str], settings: Settings, host: str, port: int, on_
     resolve_presets(settings)
     if not cluster_address():
         _check_port(host, port)
-    with contextlib.suppress(KeyboardInterrupt), ray_session():
+    with contextlib.suppress(KeyboardInterrupt), showing_replica_logs(), ray_session(show_worker_logs=True):
         from ray import serve
 
         from serve_app.application import compose
@@ -43,9 +45,11 @@ def run_server(indexes: list[str], settings: Settings, host: str, port: int, on_
         except RuntimeError as error:
             raise NgmError(f"The server did not start: {str(error).strip().rpartition(chr(10))[2]}") from None
         finally:
-            with contextlib.suppress(TimeoutError):
+            try:
                 if ingress:
                     ingress.drain.remote().result(timeout_s=_DRAIN_SECONDS)
+            except TimeoutError:
+                _log.warning("Requests that were still running after %d s are cut off.", _DRAIN_SECONDS)
             serve.delete(APPLICATION)  # on a shared cluster, other applications stay
 
 

@@ -1,6 +1,5 @@
 """Trains GINE on Ray Train, data-parallel, with checkpoints that outlive a killed worker or a killed job."""
 
-import logging
 import threading
 from functools import partial
 from pathlib import Path
@@ -12,6 +11,7 @@ import ray.train.torch
 
 from ngm_core import Index, NgmError
 from ngm_core.execution.engine import Progress
+from ngm_core.execution.process import take_over_process
 from ngm_core.indexing.writing import writing
 from ngm_core.records import TrainingReport
 from ngm_core.training.gine import flow
@@ -19,6 +19,7 @@ from ngm_core.training.gine.trainer import GineTrainer, TrainingJob
 
 from .gpus import usable_gpus
 from .indexing import RayEngine
+from .runtime import only_errors_from
 
 _RESTARTS = 3
 
@@ -36,8 +37,8 @@ def train(index: Index, workers: int | None = None, progress: Progress | None = 
         return flow.train(index.path, index.settings, runner, partial(_run_workers, scaling, runner.progress))
 
 
+@only_errors_from("ray.train")
 def _run_workers(scaling: ray.train.ScalingConfig, progress: Progress, job: TrainingJob) -> flow.TrainingOutcome:
-    logging.getLogger("ray.train").setLevel(logging.ERROR)
     resumed_from = _steps_done(job)
     run = ray.train.RunConfig(
         name="gine",  # reusing a run's name and folder resumes it
@@ -65,6 +66,7 @@ def _run_workers(scaling: ray.train.ScalingConfig, progress: Progress, job: Trai
 
 
 def _work(job: TrainingJob) -> None:
+    take_over_process()
     context, checkpoint = ray.train.get_context(), ray.train.get_checkpoint()
     rank, settings = context.get_world_rank(), job.settings
     trainer = GineTrainer(job, _folder_of(checkpoint, job) if checkpoint else None, ray.train.torch.get_device())

@@ -2,7 +2,7 @@
 it runs in threads, off the event loop."""
 
 import asyncio
-import contextlib
+import logging
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -20,11 +20,16 @@ from ngm_core.questions.plan import Plan
 from ngm_core.questions.request import Request
 from ngm_core.records import Where
 
+from .logs import take_over_replica
+
+_log = logging.getLogger(__name__)
+
 
 class _Batching:
     """Calls that arrive while a batch runs form the next one, and share one trip to the thread. None waits for one."""
 
     def __init__(self, size: int) -> None:
+        take_over_replica()
         self._batch.set_max_batch_size(size)
 
     async def _run(self, function: Callable[..., Any], *arguments: Any) -> Any:
@@ -69,18 +74,22 @@ class GeneratorService(Generator):
     """Ready at once, so that search never waits for the model. Answers do. One model serves every call."""
 
     def __init__(self, settings: LLMSettings) -> None:
+        take_over_replica()
         super().__init__(settings)
         threading.Thread(target=self._preload, daemon=True).start()
 
     def _preload(self) -> None:
-        with contextlib.suppress(NgmError):  # each question tries again, and its caller gets the message
+        try:
             self.load()
+        except NgmError as error:
+            _log.error("The model did not load, and each question will try again. %s", error)
 
 
 class WriterService:
     """One replica with one thread, so changes take turns. One that has begun is finished even if its caller leaves."""
 
     def __init__(self, collections: dict[str, str], settings: Settings) -> None:
+        take_over_replica()
         self._indexes = {name: Index.open(path, settings) for name, path in collections.items()}
         self._turns = ThreadPoolExecutor(1)
 

@@ -16,8 +16,9 @@ from ngm_core.errors import ConflictError, ForbiddenError, explain
 
 from .access import Service
 from .guard import Guard
+from .logs import RequestLog
 from .mcp_tools import make_mcp_app
-from .replies import PROBLEMS, Calling, refusal, reply, status_of
+from .replies import PROBLEMS, Calling, refusal, reply, reported
 from .routes import chat, documents, questions
 
 _PAGE = Path(__file__).with_name("static")
@@ -29,6 +30,7 @@ def make_app(service: Service) -> FastAPI:
     # The stock documentation pages load their scripts from a CDN.
     app = FastAPI(title="ngm", docs_url=None, redoc_url=None, lifespan=mcp.router.lifespan_context)
     app.add_middleware(Guard, service=service)
+    app.add_middleware(RequestLog)  # outside the guard, so that its refusals are logged too
     api = APIRouter(prefix="/v1", responses=PROBLEMS, dependencies=[Depends(HTTPBearer(auto_error=False))])
     for routes in (questions, documents, chat):
         api.include_router(routes.router)
@@ -52,7 +54,7 @@ def make_app(service: Service) -> FastAPI:
 
     @app.exception_handler(NgmError)
     async def refuse(request: Request, error: NgmError) -> Response:
-        return refusal(request.scope["path"], status_of(error), str(error))
+        return refusal(request.scope["path"], reported(request.scope, error), str(error))
 
     @app.exception_handler(ConflictError)
     async def refuse_files(request: Request, error: ConflictError) -> Response:

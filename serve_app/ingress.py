@@ -1,8 +1,9 @@
 """The ingress deployment: the HTTP application, over a pipeline whose parts are handles to the other deployments."""
 
 import asyncio
+import logging
 from collections.abc import AsyncGenerator, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -21,11 +22,15 @@ from ngm_core.questions.request import Request
 
 from .access import Collection, Service
 from .http import make_app
+from .logs import take_over_replica
 from .metrics import Metrics
+
+_log = logging.getLogger(__name__)
 
 
 class Ingress:
     def __init__(self, collections: list[str], settings: Settings, handles: dict[str, Any]) -> None:
+        take_over_replica()
         self._settings, self._handles, self._metrics = settings, handles, Metrics()
         self._streaming = handles["generator"].options(method_name="stream", stream=True)
         presets, select = resolve_presets(settings), self._method("selector", "select")
@@ -66,9 +71,11 @@ class Ingress:
     async def _plan(self, request: Request, settings: MatchSettings) -> Plan:
         """By rules when the generator is down, loading or busy, so that search never depends on it."""
         if self._settings.llm.capable:
-            with suppress(NgmError, TimeoutError):
+            try:
                 async with asyncio.timeout(self._settings.serving.search_timeout_seconds * 0.8):
                     return await self._method("generator", "plan")(request, settings)
+            except (NgmError, TimeoutError) as error:
+                _log.warning("A question is read by rules, since the generator did not plan it: %r", error)
         return await make_plan(None, request, settings)
 
     @contextmanager

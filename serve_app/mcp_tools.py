@@ -1,5 +1,6 @@
 """The Model Context Protocol tools, the same over stdio and over HTTP."""
 
+import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -19,10 +20,12 @@ from ngm_core.questions.request import make_request
 from ngm_core.records import Where
 
 from .access import Caller
+from .replies import status_of
 
 _PAGE = 20_000  # characters
 Name = Annotated[str | None, Field(description="Needed only where the server has several collections.")]
 Filter = Annotated[Where | None, Field(description='Metadata filter, such as {"year": {"gte": 2020}}.')]
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,8 @@ def make_mcp(caller_of: Callable[[Context], Caller]) -> MCPServer:
         try:
             yield caller_of(context)
         except NgmError as error:
+            if status_of(error) >= 500:
+                _log.error("A tool failed: %s", error)
             raise ToolError(str(error)) from None
 
     @tool

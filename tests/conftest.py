@@ -10,6 +10,7 @@ import s3fs
 
 from ngm_core import Index
 from ngm_core.execution.paths import location
+from ngm_core.execution.process import take_over_process
 from tests.support.corpora import EXAMPLES, towns
 from tests.support.processes import free_port, program, wait_until
 from tests.support.scripted_llm import ScriptedLLM
@@ -18,6 +19,7 @@ hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis.settings.load_profile("seeded")
 for name in [name for name in os.environ if name.startswith("NGM_") or name == "RAY_ADDRESS"]:
     del os.environ[name]
+take_over_process()
 
 
 @pytest.fixture(scope="session")

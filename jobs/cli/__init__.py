@@ -1,6 +1,9 @@
 """The `ngm` command. Commands import the library when they run, so that `--help` is instant."""
 
+import functools
+import logging
 import sys
+from collections.abc import Callable
 
 import typer
 
@@ -12,12 +15,37 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (manage.index, query.search, query.ask, query.serve, query.mcp, manage.train):
-    app.command()(command)
-for upkeep in (manage.info, manage.delete, manage.compact, manage.embed, manage.export):
-    app.command()(upkeep)
-app.command("eval")(evaluate.evaluate)
-app.command()(evaluate.fit)
+
+
+def _in_its_own_process(command: Callable[..., None]) -> Callable[..., None]:
+    @functools.wraps(command)
+    def run(**arguments: object) -> None:
+        from ngm_core.execution.process import log_to_stderr, take_over_process
+
+        take_over_process()
+        log_to_stderr(logging.WARNING, "%(message)s")
+        command(**arguments)
+
+    return run
+
+
+_COMMANDS: dict[str, Callable[..., None]] = {
+    "index": manage.index,
+    "search": query.search,
+    "ask": query.ask,
+    "serve": query.serve,
+    "mcp": query.mcp,
+    "train": manage.train,
+    "info": manage.info,
+    "delete": manage.delete,
+    "compact": manage.compact,
+    "embed": manage.embed,
+    "export": manage.export,
+    "eval": evaluate.evaluate,
+    "fit": evaluate.fit,
+}
+for name, command in _COMMANDS.items():
+    app.command(name)(_in_its_own_process(command))
 
 
 def main() -> None:

@@ -77,6 +77,7 @@ def info(about: dict[str, Any]) -> str:
         ["index", f"{about['path']} (format {about['format']})"],
         *([name, f"{about[name]:,}"] for name in ("documents", "chunks", "nodes", "edges")),
         ["embedder", embedder["model"]],
+        ["stemmers", ", ".join(about["languages"])],
         ["extractor", about["graph"]["extractor"]],
         ["graph signal", about["graph_signal"]],
         ["scorers", "its own" if about["scorers"] else "shipped"],

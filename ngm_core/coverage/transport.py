@@ -1,13 +1,10 @@
 """GeoRAG's selection: greedy on the Sinkhorn distance from the demand to the picks."""
 
-import os
-
 import numpy as np
 
 from ngm_core.arrays import Array, best
 from ngm_core.config import CoverageSettings
 
-os.environ.setdefault("POT_BACKEND_DISABLE_PYTORCH", "1")  # else importing POT imports torch
 _FLOOR = 1e-12
 
 

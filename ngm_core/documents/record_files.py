@@ -3,7 +3,9 @@
 import csv
 import io
 import json
+import threading
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -20,6 +22,7 @@ from ngm_core.text.words import valid_text
 Documents = Iterator[tuple[int, Document]]
 _EXCEL_HINT = regex.compile(r'"?sep=.[ \t",;]*(?=[\r\n])')
 _SNIFFED = 20_000  # characters
+_reading_csv = threading.Lock()
 
 
 def check_unpacked(size: int, part: Part, settings: DocumentSettings) -> None:
@@ -72,10 +75,10 @@ def read_csv(data: bytes, part: Part, settings: DocumentSettings) -> Documents:
     text = text[hint.end() :] if (hint := _EXCEL_HINT.match(text)) else text
     sample = text[:_SNIFFED].replace("\0", "")  # the sniffer refuses NUL, and the reader does not
     dialect = Sniffer().sniff(sample, delimiters=",;\t|") if sample.strip() else None
-    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     delimiter = (dialect and dialect.delimiter) or "\t"  # a file of one column has none
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    grid = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
+    with _fields_up_to(len(text)):
+        grid = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
     return grid_documents(grid, part, settings)
 
 
@@ -113,6 +116,18 @@ def read_parquet(_: bytes, part: Part, settings: DocumentSettings) -> Documents:
                     record[vectors] = vector
                 yield from table_documents(list(enumerate(records, first)), part, settings)
             first += about.num_rows
+
+
+@contextmanager
+def _fields_up_to(characters: int) -> Iterator[None]:
+    """The csv module has one limit for the whole process, so it is put back."""
+    with _reading_csv:
+        before = csv.field_size_limit()
+        csv.field_size_limit(max(before, characters))
+        try:
+            yield
+        finally:
+            csv.field_size_limit(before)
 
 
 def _is_table(value: Any) -> bool:

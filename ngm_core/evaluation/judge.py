@@ -1,5 +1,6 @@
 """UltraDomain's protocol: an LLM writes users' broad questions about a corpus, then judges pairs of answers."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import Literal
@@ -17,6 +18,7 @@ from ngm_core.text.markers import without_markers
 USERS = TASKS = QUESTIONS = 5
 _EXCERPTS, _EXCERPT_CHARACTERS = 12, 250
 Winner = Literal["A", "B"]
+_log = logging.getLogger(__name__)
 
 
 class Names(Shape):
@@ -66,7 +68,8 @@ def judge(index: Index, questions: Iterable[str], presets: list[str], k: int = 5
                 first, second = (
                     _ask(index, Verdict, _prompt(question, *pair)) for pair in ((ours, theirs), (theirs, ours))
                 )
-            except ModelError:
+            except ModelError as error:
+                _log.warning("A pair of answers was not judged: %s", error)
                 by_criterion["unjudged"].append(100)
                 continue
             by_criterion["unjudged"].append(0)

@@ -1,5 +1,6 @@
 """The one place that publishes a manifest. Until then, nothing that a writer has done is visible."""
 
+import logging
 from collections.abc import Mapping
 from pathlib import Path
 from uuid import uuid4
@@ -11,6 +12,8 @@ from ngm_core.store.lock import WriteLock
 from ngm_core.store.manifest import Manifest, read_manifest
 from ngm_core.store.schema import TRAINING
 from ngm_core.store.segment import new_segment
+
+_log = logging.getLogger(__name__)
 
 
 def publish_empty_index(lock: WriteLock) -> None:
@@ -32,6 +35,7 @@ def publish_snapshot(lock: WriteLock, manifest: Manifest, keep_previous: bool = 
     retired = [name for name in previous.folders if keep_previous and name not in manifest.folders]
     manifest = manifest.model_copy(update={"snapshot": previous.snapshot + 1, "retired": retired})
     _swap(lock, manifest)
+    _log.info("Published snapshot %d of %s.", manifest.snapshot, lock.root)
     sweep(lock, manifest)
     lock.remove([lock.root / TRAINING])  # its pairs and checkpoints are of the last snapshot
     return manifest

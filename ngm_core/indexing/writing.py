@@ -1,7 +1,8 @@
 """A turn at writing: the lock, a scratch folder, and cleaning up before and after."""
 
+import logging
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
 
@@ -14,6 +15,7 @@ from ngm_core.store.lock import WriteLock, write_lock
 from ngm_core.store.manifest import read_manifest
 
 _SCRATCH = "scratch"
+_log = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -27,12 +29,19 @@ def writing(root: Path, engine: Engine, progress: Progress | None) -> Iterator[R
                 engine.check_visible([probe])
                 yield Runner(engine, scratch, progress or no_progress, lock)
             finally:
-                with suppress(NgmError, OSError), s3_errors(root):  # else the next writer does it
-                    remove_tree(scratch)
-                    _tidy(lock)
+                _clean_up(lock, scratch)
     except OSError as error:
         cause = str(error).partition(", /")[0]  # Lance adds a place in its own source
         raise StoreError(f"Cannot write to {root}: {cause}. The last snapshot is whole; fix that and rerun.") from error
+
+
+def _clean_up(lock: WriteLock, scratch: Path) -> None:
+    try:
+        with s3_errors(lock.root):
+            remove_tree(scratch)
+            _tidy(lock)
+    except (NgmError, OSError) as error:
+        _log.warning("Cleaning up %s is left to the next writer: %s", lock.root, error)
 
 
 def _tidy(lock: WriteLock) -> None:

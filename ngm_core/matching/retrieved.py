@@ -7,7 +7,8 @@ import numpy as np
 from ngm_core.arrays import Array, hits
 from ngm_core.coverage.demand import Pool
 from ngm_core.coverage.evidence import Evidence
-from ngm_core.matching.chains.candidates import NO_LINK, Chain
+from ngm_core.matching.chains.candidates import Chain
+from ngm_core.matching.chains.context import NO_LINK
 from ngm_core.matching.demands import Demands
 from ngm_core.matching.nodes.matches import NodeMatches
 from ngm_core.matching.retrieval.term_matches import TermMatches

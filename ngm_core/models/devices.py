@@ -1,8 +1,11 @@
 """Whether torch can compute on a GPU here."""
 
+import logging
 import shutil
 import warnings
 from functools import cache
+
+_log = logging.getLogger(__name__)
 
 
 @cache
@@ -14,7 +17,8 @@ def torch_has_gpu() -> bool:
     with warnings.catch_warnings(action="ignore"):
         try:
             return torch.cuda.is_available() and bool(torch.ones(1, device="cuda").sum().item())
-        except RuntimeError:
+        except RuntimeError as error:
+            _log.warning("torch cannot compute on the GPU, so the CPU is used: %s", error)
             return False
 
 

@@ -1,5 +1,7 @@
 """What an LLM makes of a question before the search: its standalone form, its graph, or sub-queries."""
 
+import logging
+
 from ngm_core.config import MatchSettings
 from ngm_core.errors import ModelError
 from ngm_core.graph.triples import Graph, graph_prompt
@@ -14,6 +16,7 @@ from ngm_core.text.words import name_key
 _GRAPH_TOKENS = 512
 _TURNS, _TURN_CHARACTERS = 6, 600
 _TOKENS_PER_SUBQUERY = 40
+_log = logging.getLogger(__name__)
 
 
 class Subqueries(Shape):
@@ -45,7 +48,9 @@ async def make_plan(llm: LLM | None, request: Request, settings: MatchSettings) 
             subqueries = await _subqueries(_needed(llm), question, settings.subqueries_written)
         except ModelError as error:
             notes.append(f"The question's clauses stand in for sub-queries. {error}")
-    return Plan(graph, subqueries, notes, question)
+    for note in notes if llm else ():  # without one, nothing has failed
+        _log.warning("%s", note)
+    return Plan(graph=graph, subqueries=subqueries, notes=notes, question=question)
 
 
 async def _rewritten(llm: LLM, request: Request) -> str:

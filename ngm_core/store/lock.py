@@ -8,7 +8,7 @@ import logging
 import secrets
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from email.utils import parsedate_to_datetime
 from pathlib import Path
 from typing import Any, Protocol, cast
@@ -114,9 +114,12 @@ class _Lease:
     def __exit__(self, *_: object) -> None:
         self._released.set()
         self._renewer.join()
-        with suppress(OSError, StoreError), s3_errors(self.root):  # else it runs out by itself
-            self.check()
-            s3_call(self._path, "delete_object", IfMatch=self._version)
+        try:
+            with s3_errors(self.root):
+                self.check()
+                s3_call(self._path, "delete_object", IfMatch=self._version)
+        except (OSError, StoreError) as error:
+            _log.warning("The lease on %s was not given back, and is left to run out: %s", self.root, error)
 
     def check(self) -> None:
         """Renews the lease."""
@@ -173,9 +176,10 @@ def _swap(path: Path, body: bytes, version: str | None, mark: str) -> str | None
     condition = {"IfMatch": version} if version else {"IfNoneMatch": "*"}
     try:
         return s3_call(path, "put_object", Body=body, Metadata={"mark": mark}, **condition)["ETag"]
-    except Exception:  # s3fs and botocore share no base class
+    except Exception as error:  # s3fs and botocore share no base class
         stored = _head(path)
         if stored and mark in stored["Metadata"].values():
+            _log.info("Writing %s took effect, though its reply was an error: %s", path, error)
             return stored["ETag"]
         if (stored["ETag"] if stored else None) != version:
             return None

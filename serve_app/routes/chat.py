@@ -4,7 +4,8 @@ import time
 from typing import Any, Literal
 from uuid import uuid4
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
+from fastapi.sse import format_sse_event
 from pydantic import BaseModel, Field
 
 from ngm_core import Answer, NgmError, SearchResult
@@ -15,6 +16,7 @@ from ngm_core.records import Where
 from ..replies import Calling, event, event_stream, problem, reply, status_of
 
 router = APIRouter()
+_DONE = format_sse_event(data_str="[DONE]")
 
 
 class Message(BaseModel):
@@ -55,7 +57,7 @@ async def model(name: str, caller: Calling) -> dict[str, Any]:
 
 
 @router.post("/chat/completions", responses={200: {"content": {"text/event-stream": {}}}})
-async def complete(body: Chat, caller: Calling) -> Response:
+async def complete(body: Chat, caller: Calling, http: Request) -> Response:
     """Answers the last user message, with the earlier ones as history. The reply also has `citations` and `notes`."""
     turns = [each for each in body.messages if each.role in ("user", "assistant")]
     if not turns or turns[-1].role != "user":
@@ -82,13 +84,12 @@ async def complete(body: Chat, caller: Calling) -> Response:
             return event(problem("/v1/chat/", status_of(piece), str(piece)))
         if not isinstance(piece, Answer):
             return chunk({"content": piece} if isinstance(piece, str) else {"role": "assistant", "content": ""})
-        usage = chunk({}, choices=[], usage=_usage(piece)) * bool(
-            body.stream_options and body.stream_options.include_usage
-        )
+        wants_usage = body.stream_options and body.stream_options.include_usage
+        usage = chunk({}, choices=[], usage=_usage(piece)) if wants_usage else b""
         notes = chunk({"content": _notes(piece)}) if piece.notes else b""
-        return notes + chunk({}, "stop", citations=piece.citations, notes=piece.notes) + usage + b"data: [DONE]\n\n"
+        return notes + chunk({}, "stop", citations=piece.citations, notes=piece.notes) + usage + _DONE
 
-    return event_stream(await caller.stream(body.model, request), encode)
+    return event_stream(http.scope, await caller.stream(body.model, request), encode)
 
 
 def _notes(answer: Answer) -> str:

@@ -1,6 +1,6 @@
 """Searching and asking."""
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
 
 from ngm_core import Answer, NgmError, SearchResult
@@ -45,10 +45,10 @@ async def search_batch(body: Batch, caller: Calling) -> Response:
 
 
 @router.post("/ask", response_model=Answer, responses={200: {"content": {"text/event-stream": {}}}})
-async def ask(body: Ask, caller: Calling) -> Response:
+async def ask(body: Ask, caller: Calling, http: Request) -> Response:
     """An answer with citations."""
     if body.stream:
-        return event_stream(await caller.stream(body.collection, body), _event)
+        return event_stream(http.scope, await caller.stream(body.collection, body), _event)
     return reply(await caller.ask(body.collection, body))
 
 

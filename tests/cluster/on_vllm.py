@@ -20,7 +20,8 @@ from tests.support.corpora import TWO_HOPS, write_jsonl
 from tests.support.processes import NGM, free_port, ngm, serving
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-TEXTS = ["Paris", "Rome", "Bristol", "Dijon is a city in France.", "Brunel built the Clifton bridge in Bristol."]
+EXTRACTOR = "HuggingFaceTB/SmolLM2-360M-Instruct"
+TEXTS = ["Dijon is a city in France.", "Brunel built the Clifton bridge in Bristol.", "The Olm flows past Kestrany."]
 os.environ |= {"VLLM_CPU_KVCACHE_SPACE": "1", "VLLM_CPU_OMP_THREADS_BIND": "nobind", "OMP_NUM_THREADS": "1"}
 os.environ |= {"VLLM_NO_USAGE_STATS": "1", "VLLM_HOST_IP": "127.0.0.1", "GLOO_SOCKET_IFNAME": "lo"}
 
@@ -30,7 +31,6 @@ def config(tmp_path_factory):
     path = tmp_path_factory.mktemp("settings") / "vllm.toml"
     path.write_text(f"""
         matching.subqueries_written = 3
-        extraction = {{ max_tokens = 150, max_failure_rate = 0.8 }}
         [llm]
         runtime = "vllm"
         model = "{MODEL}"
@@ -64,14 +64,25 @@ def test_one_engine_behind_ray_serve(bridges, config):
 
 
 def test_extraction_by_an_engine_on_ray_data(tmp_path, config):
-    """So small a model often repeats itself until it is cut off. Those chunks keep their rule-made graphs."""
+    """With a larger model: the smallest repeats itself until it is cut off."""
     corpus = write_jsonl(tmp_path / "a.jsonl", [{"text": text} for text in TEXTS])
     command = "index", corpus, "--index", tmp_path / "a", "--engine", "ray"
-    done = ngm(*command, "--config", config, "--json", NGM_GRAPH__EXTRACTOR="llm")
+    done = ngm(
+        *command,
+        "--config",
+        config,
+        "--json",
+        NGM_GRAPH__EXTRACTOR="llm",
+        NGM_LLM__MODEL=EXTRACTOR,
+        NGM_EXTRACTION__MAX_TOKENS="300",
+        NGM_EXTRACTION__MAX_FAILURE_RATE="0",
+    )
     assert done.returncode == 0, done.stderr
-    assert json.loads(done.stdout)["llm_calls"] >= len(TEXTS)
+    report = json.loads(done.stdout)
+    assert report["llm_calls"] >= len(TEXTS) and not report["skipped"]
     nodes = parquet.read_table(Index.open(tmp_path / "a").export(tmp_path / "tables", "parquet") / "nodes.parquet")
-    assert any(nodes["type"].to_pylist())  # rules give no types
+    typed = {node["name"] for node in nodes.to_pylist() if node["type"]}  # rules give no types
+    assert {"Dijon", "Brunel"} <= typed
 
 
 def test_a_disconnect_aborts_the_generation(bridges, config):

@@ -17,7 +17,7 @@ from ray.serve.schema import ServeDeploySchema
 from ngm_core import Index, load_settings
 from ngm_jobs.runtime import private_environment
 from serve_app.application import Arguments
-from tests.support.contents import arrays
+from tests.support.contents import arrays, held
 from tests.support.corpora import SMALL_READER, TWO_HOPS, towns, write_jsonl
 from tests.support.places import ROOT
 from tests.support.processes import NGM, free_port, healthy, ngm, wait_until
@@ -37,7 +37,6 @@ def test_the_files_fit_rays_schemas_and_ours():
     jsonschema.validate(config("launcher-aws"), schema)
     assert job["rayClusterSpec"] == service["rayClusterConfig"]
     assert f"ray:{job['rayClusterSpec']['rayVersion']}-" in (CLUSTER / "Dockerfile").read_text()
-    assert ngm(*job["entrypoint"].split()[1:], "--help").returncode == 0
 
 
 class TestOnThreeNodes:
@@ -74,6 +73,18 @@ class TestOnThreeNodes:
             assert json.loads(job.stdout.read())["engine"] == "ray"
         empty.add(str(corpus))
         assert job.returncode == 0 and arrays(Index.open(s3 / "towns.ngm")) == arrays(empty)
+
+    def test_the_rayjobs_entrypoint_keeps_an_index_up_to_date(self, cluster, s3):
+        """As KubeRay runs it: by `ray job submit`."""
+        entrypoint = config("rayjob")["spec"]["entrypoint"].replace("s3://my-bucket", str(s3 / "rayjob"))
+        folder = s3 / "rayjob" / "documents"
+        (folder / "old.txt").write_text("Otters live here.")
+        (index := Index.create(s3 / "rayjob" / "docs.ngm")).add(str(folder))
+        (folder / "new.txt").write_text("Zebras graze here.")
+        (folder / "old.txt").unlink()
+        submit = [NGM.with_name("ray"), "job", "submit", "--address", cluster.dashboard, "--", *entrypoint.split()]
+        subprocess.run(submit, env=cluster.variables, check=True, timeout=300)
+        assert held(Index.open(index.path)) == [(str(folder / "new.txt"), "Zebras graze here.")]
 
     def test_training_as_a_job(self, cluster, s3):
         Index.create(s3 / "trained.ngm").add(towns(60)[0])

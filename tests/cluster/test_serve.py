@@ -1,5 +1,6 @@
 import asyncio
 import json
+import re
 import shutil
 import subprocess
 import threading
@@ -14,6 +15,7 @@ import pytest
 from mcp.client.streamable_http import streamable_http_client
 
 from ngm_core import Index
+from serve_app.logs import LINE_START
 from tests.support.api import events
 from tests.support.corpora import SMALL_READER, TWO_HOPS
 from tests.support.manual import run_examples
@@ -39,7 +41,11 @@ class TestOnRayServe:
     @staticmethod
     def client(folder, bridges):
         indexes = "--index", bridges.path, "--index", "notes.ngm"
-        with serving(*indexes, cwd=folder, NGM_API_KEY="sesame", NGM_LLM__MODEL=SMALL_READER) as (server, client):
+        variables = {"NGM_API_KEY": "sesame", "NGM_LLM__MODEL": SMALL_READER}
+        with (
+            (folder / "log").open("w") as log,
+            serving(*indexes, cwd=folder, stderr=log, **variables) as (server, client),
+        ):
             client.headers["Authorization"] = "Bearer sesame"
             yield client
             started = psutil.Process(server.pid).children(recursive=True)
@@ -61,6 +67,15 @@ class TestOnRayServe:
         assert set(reply.json()["timings_ms"]) == {"plan", "match", "select", "generate"}
         metrics = client.get("/metrics").text
         assert all(each in metrics for each in ('stage="match"', 'ngm_queue{deployment="matcher"} 0', 'kind="prompt"'))
+
+    def test_the_log_has_a_line_for_each_request_and_nothing_of_rays(self, client, folder):
+        request_ids = [client.post("/v1/search", json=QUERY).headers["x-request-id"] for _ in range(20)]
+        client.get("/v1/a%0Aforged%1B[2J")
+        wait_until(lambda: "forged" in (folder / "log").read_text())
+        log = (folder / "log").read_text()
+        assert re.findall(r"POST /v1/search 200 [\d.]+ms id=(\S+)", log)[-20:] == request_ids
+        assert r"GET /v1/a\nforged\x1b[2J 404" in log
+        assert [line for line in log.splitlines() if not LINE_START.match(line)] == [f"Serving on {client.base_url}"]
 
     def test_uploads_take_turns(self, client):
         def upload(number):

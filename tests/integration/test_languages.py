@@ -90,3 +90,13 @@ def test_an_alias_is_a_link_that_a_filter_hides(crowded):
 def test_accents_are_found_without_and_answered_with(crowded):
     assert ids(crowded.search("where was zofia wrobel born"))[0] == "accents"
     assert crowded.ask("Where was Zofia Wróbel born?").text == "Łódź"
+
+
+def test_a_mixed_folder_is_stemmed_in_each_of_its_languages_also_in_a_delta(empty):
+    german = [f"Die Mitarbeiter der Abteilung {at} unterschreiben ihre Kündigungen im Büro." for at in range(15)]
+    empty.add([*towns(60)[0], *({"id": f"de{at}", "text": text} for at, text in enumerate(german))])
+    empty.add({"id": "new", "text": "Das steht in den Verträgen mit unseren Lieferanten."})
+    assert (empty.info()["languages"], len(empty.info()["segments"])) == (["en", "de"], 2)
+    assert ids(empty.search("Kündigung", preset="bm25"))[0].startswith("de")
+    assert ids(empty.search("Vertrag", preset="bm25")) == ["new"]
+    assert ids(empty.search("founding", preset="bm25"))[0].startswith("firm")

@@ -18,7 +18,8 @@ from pyarrow import parquet
 
 from ngm_core import Index, NgmError, load_settings
 from ngm_core.documents import readers
-from tests.support.contents import arrays, ids
+from ngm_core.indexing.segments import derive
+from tests.support.contents import arrays, held, ids
 from tests.support.corpora import towns, write_jsonl
 from tests.support.processes import NGM, ngm, wait_until
 
@@ -51,16 +52,34 @@ def test_any_changes_equal_a_fresh_build_of_what_is_left(steps):
         assert index.search(TEXTS[0]).passages == fresh.search(TEXTS[0]).passages
 
 
+def what_it_shows(index):
+    """All that does not rest on corpus statistics, which a delta borrows from its base."""
+    shown = {"documents": held(index)}
+    for record in towns(4)[0]:
+        name = record["title"]
+        entity = index.entity(name)
+        shown[name] = (
+            sorted(ids(index.search(name.split()[0], 20, preset="bm25"))),
+            sorted(each.text for each in index.search(record["text"], 1, preset="dense").passages),
+            sorted(each.doc_id for each in entity.documents),
+            sorted(each.name for each in entity.neighbours),
+        )
+    return shown
+
+
 @settings(max_examples=6)
-@given(changes)
-def test_changes_through_a_delta_equal_a_fresh_build_once_compacted(towns_index, steps):
-    with tempfile.TemporaryDirectory() as folder:
-        index, fresh = (Index.open(shutil.copytree(towns_index.path, f"{folder}/{name}")) for name in "ab")
-        left = apply(index, steps)
-        if left:
-            fresh.add(left)
+@given(changes, st.sampled_from(["firm9", "town20"]))
+def test_changes_through_a_delta_equal_a_fresh_build_before_and_after_compacting(steps, deleted):
+    base = towns(30)[0]
+    with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
+        patch.setattr(derive, "MAX_DELTA", 1)
+        index, fresh = Index.create(f"{folder}/a"), Index.create(f"{folder}/b")
+        index.add(base)
+        index.delete(deleted)
+        fresh.add([*apply(index, steps), *(record for record in base if record["id"] != deleted)])
+        assert (len(index.info()["segments"]), len(fresh.info()["segments"])) == (2, 1)
+        assert what_it_shows(index) == what_it_shows(fresh)
         index.compact()
-        fresh.compact()
         assert arrays(index) == arrays(fresh)
 
 

@@ -12,7 +12,8 @@ import pytest
 from ngm_core import Index, load_settings
 from ngm_core.arrays import unit
 from ngm_core.evaluation.datasets import load_dataset
-from ngm_core.matching.chains.candidates import NO_LINK, STOP, RankedChunks, Step
+from ngm_core.matching.chains.candidates import STOP, RankedChunks, Step
+from ngm_core.matching.chains.context import NO_LINK
 from ngm_core.matching.chains.hops import prepare_hops
 from ngm_core.matching.chains.review import review_candidates
 from ngm_core.models.embedding.embedder import Embedder

@@ -43,12 +43,12 @@ def free_port():
 
 
 @contextmanager
-def serving(*arguments, cwd=None, **variables):
+def serving(*arguments, cwd=None, stderr=None, **variables):
     """A real `ngm serve`, and a client for it."""
     port = free_port()
     command = [NGM, "serve", "--port", str(port), *map(str, arguments)]
     with (
-        subprocess.Popen(command, cwd=cwd, env=os.environ | variables) as server,
+        subprocess.Popen(command, cwd=cwd, stderr=stderr, env=os.environ | variables) as server,
         httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=300, trust_env=False) as client,
     ):
         try:

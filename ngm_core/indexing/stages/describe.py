@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import logging
 import os
 import socket
 from collections import Counter
@@ -31,6 +32,7 @@ from ngm_core.text.sentences import split_sentences
 
 _ENOUGH_TO_JUDGE = 20  # chunks, before a failure rate stops the build
 _RESUME = "Finished chunks are cached, so running the same command again carries on from here."
+_log = logging.getLogger(__name__)
 
 
 class BudgetError(NgmError):
@@ -135,6 +137,7 @@ class Describe:
                     wanted.append(place)  # it may fit once the calls in flight have settled
                     raise
                 except ModelError as error:
+                    _log.info("A chunk keeps its rule-made graph: %s", error)
                     causes.append(str(error))
                     if (counts := self.ledger.add(asked=1, failed=1))["asked"] >= _ENOUGH_TO_JUDGE:
                         self.check_failures(counts["failed"], counts["asked"], causes[-1])

@@ -6,8 +6,8 @@ import numpy as np
 
 from ngm_core.arrays import Array, best
 from ngm_core.config import MatchSettings
-from ngm_core.matching.chains.candidates import NO_LINK, STOP, Candidates, Chain, RankedChunks, Step
-from ngm_core.matching.chains.context import SearchContext
+from ngm_core.matching.chains.candidates import STOP, Candidates, Chain, RankedChunks, Step
+from ngm_core.matching.chains.context import NO_LINK, SearchContext
 from ngm_core.matching.chains.hops import Hops
 from ngm_core.matching.chains.scorers import Scorers
 

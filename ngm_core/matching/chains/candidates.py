@@ -10,7 +10,6 @@ from ngm_core.arrays import Array
 from ngm_core.matching.chains.features.table import Features, tabulate
 
 STOP = -1  # in place of a chunk: the chain is complete
-NO_LINK = -1  # in place of a node
 
 
 @dataclass(frozen=True)

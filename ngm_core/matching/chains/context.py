@@ -11,6 +11,7 @@ from ngm_core.matching.retrieval.lexical import DocumentScores
 from ngm_core.questions.parsing import Question
 from ngm_core.store.view import View
 
+NO_LINK = -1  # in place of a node
 SAME_TEXT = 0.95  # the cosine from which two chunks are taken for versions of one text
 _STRENGTHS = {
     Role.TITLE: 1.0,

@@ -4,8 +4,8 @@ it is also read beside the sentence that links to it."""
 import numpy as np
 
 from ngm_core.arrays import Array, best
-from ngm_core.matching.chains.candidates import NO_LINK, Candidates, Chain, RankedChunks
-from ngm_core.matching.chains.context import SearchContext
+from ngm_core.matching.chains.candidates import Candidates, Chain, RankedChunks
+from ngm_core.matching.chains.context import NO_LINK, SearchContext
 from ngm_core.matching.chains.features.relevance import Relevance, measure_relevance, relevance_features
 from ngm_core.matching.chains.features.review import (
     NO_PARENT,

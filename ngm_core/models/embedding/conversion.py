@@ -1,9 +1,11 @@
-"""Turns an embedder or a cross-encoder into an int8 ONNX file, once, in the user's cache."""
+"""Turns an embedder or a cross-encoder into an int8 ONNX file. `model_cache.py` runs it as a program."""
 
 import hashlib
 import os
+import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import cast
 
 import torch
 from huggingface_hub import try_to_load_from_cache
@@ -11,9 +13,10 @@ from onnxruntime.quantization import quantize_dynamic
 from sentence_transformers import SentenceTransformer
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from ngm_core.models.embedding.embedder import ModelCard
+from ngm_core.errors import ModelError
+from ngm_core.models.embedding.model_files import CARD, NETWORK, REFUSAL, TOKENIZER, Kind, ModelCard, model_files
 from ngm_core.models.loading import loading
-from ngm_core.models.onnx_models import CARD, NETWORK, TOKENIZER, Kind, model_files, trace, without_advice
+from ngm_core.models.onnx_models import trace
 
 
 class _Embedding(torch.nn.Module):
@@ -65,11 +68,8 @@ def convert(name: str, kind: Kind, folder: Path, revision: str | None) -> None:
     with TemporaryDirectory(dir=folder) as scratch:
         full = Path(scratch, "full.onnx")
         full.write_bytes(trace(module, {name: sample[name] for name in inputs}, dict.fromkeys(inputs, 1)))
-        with without_advice():
-            # Seven-bit weights: with eight, CPUs without VNNI overflow and give other vectors.
-            quantize_dynamic(
-                full, folder / NETWORK, per_channel=True, reduce_range=True, op_types_to_quantize=["MatMul"]
-            )
+        # Seven-bit weights: with eight, CPUs without VNNI overflow and give other vectors.
+        quantize_dynamic(full, folder / NETWORK, per_channel=True, reduce_range=True, op_types_to_quantize=["MatMul"])
 
 
 def _revision(name: str) -> str:
@@ -82,3 +82,15 @@ def _revision(name: str) -> str:
         with path.open("rb") as file:
             whole.update(hashlib.file_digest(file, "sha1").digest())
     return whole.hexdigest()
+
+
+def main(name: str, kind: str, folder: str, revision: str) -> None:
+    try:
+        convert(name, cast(Kind, kind), Path(folder), revision or None)
+    except ModelError as error:
+        Path(folder, REFUSAL).write_text(str(error), encoding="utf-8")
+        raise
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -8,27 +8,21 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from ngm_core.arrays import Array, unit
-from ngm_core.config import EmbedderSettings, StrictModel
+from ngm_core.config import EmbedderSettings
 from ngm_core.config.sections import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER
 from ngm_core.errors import ModelError, StoreError
 from ngm_core.execution.threads import in_threads
 from ngm_core.models.devices import has_gpu, torch_has_gpu
+from ngm_core.models.embedding.model_cache import converted, load_tokenizer
+from ngm_core.models.embedding.model_files import CARD, NETWORK, ModelCard
 from ngm_core.models.loading import loading
-from ngm_core.models.onnx_models import CARD, NETWORK, converted, load_tokenizer, start_session
+from ngm_core.models.onnx_models import start_session
 
 # Families that need prefixes and do not say so in their configuration.
 _PREFIXES = {
     "e5-": ("query: ", "passage: "),
     "-en-v1.5": ("Represent this sentence for searching relevant passages: ", ""),  # BGE
 }
-
-
-class ModelCard(StrictModel):
-    dimension: int
-    window: int
-    query_prefix: str
-    passage_prefix: str
-    revision: str = ""  # the hub's commit, or a hash of a local folder's files
 
 
 class EmbedderSpec(ModelCard):
@@ -91,7 +85,9 @@ class Embedder:
         if not texts:
             return np.empty((0, self.spec.dimension), np.float32)
         if use_torch:
-            vectors = self._torch_model.encode(texts, prompt="", batch_size=256).astype(np.float32)
+            vectors = self._torch_model.encode(texts, prompt="", batch_size=256, show_progress_bar=False).astype(
+                np.float32
+            )
         else:
             vectors = self._by_onnx(texts, threads)
         if not np.isfinite(vectors).all():

@@ -6,7 +6,9 @@ import numpy as np
 
 from ngm_core.arrays import Array
 from ngm_core.execution.threads import in_threads
-from ngm_core.models.onnx_models import NETWORK, converted, load_tokenizer, start_session
+from ngm_core.models.embedding.model_cache import converted, load_tokenizer
+from ngm_core.models.embedding.model_files import NETWORK
+from ngm_core.models.onnx_models import start_session
 
 _WINDOW = 384
 

@@ -33,10 +33,12 @@ class LocalLLM:
         self._turns = ThreadPoolExecutor(1)  # one generation uses every core
 
     def count_tokens(self, texts: list[str]) -> list[int]:
-        return [len(ids) for ids in self._tokenizer(texts, add_special_tokens=False)["input_ids"]]
+        return [len(ids) for ids in self._tokenizer(texts, add_special_tokens=False, verbose=False)["input_ids"]]
 
     def as_read(self, texts: list[str]) -> list[str]:
-        return self._tokenizer.batch_decode(self._tokenizer(texts)["input_ids"], skip_special_tokens=True)
+        return self._tokenizer.batch_decode(
+            self._tokenizer(texts, verbose=False)["input_ids"], skip_special_tokens=True
+        )
 
     async def complete(
         self, prompt: str, max_tokens: int, schema: Schema | None = None, on_text: OnText | None = None

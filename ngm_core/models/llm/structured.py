@@ -1,6 +1,7 @@
 """Replies under a JSON schema. Every use of an LLM for data goes through here."""
 
 import json
+import logging
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from ngm_core.errors import ModelError, explain
 from ngm_core.models.llm.interface import LLM, Completion
 
 _ATTEMPTS = 2
+_log = logging.getLogger(__name__)
 
 
 class Shape(BaseModel):
@@ -48,6 +50,7 @@ async def ask_for(llm: LLM, shape: type[S], prompt: str, max_tokens: int, meter:
             return _parse(completion, shape)
         except ValueError as error:
             cause = str(error)
+            _log.info("The LLM's reply was %s.", cause)
         if completion.truncated:
             cause, max_tokens = f"cut off at {max_tokens} tokens", 2 * max_tokens
         else:

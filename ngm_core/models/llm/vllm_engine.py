@@ -1,40 +1,29 @@
 """One vLLM engine in this process. It batches whatever is asked of it at once: extraction, sub-queries, answers."""
 
-import os
+from typing import Any
 from uuid import uuid4
 
 from ngm_core.config import LLMSettings
 from ngm_core.errors import ModelError
+from ngm_core.execution.process import NO_TELEMETRY, temporary_environment, unset
 from ngm_core.models.llm.interface import Completion, OnText, Schema
+
+# vLLM takes these only from variables. Its engine's process inherits them as it starts.
+_VARIABLES = NO_TELEMETRY | {
+    "VLLM_NO_USAGE_STATS": "1",
+    "VLLM_HOST_IP": "127.0.0.1",
+    "VLLM_WORKER_MULTIPROC_METHOD": "spawn",  # Lance does not survive a fork
+    "VLLM_LOGGING_STREAM": "ext://sys.stderr",
+    "VLLM_LOGGING_LEVEL": "WARNING",
+}
 
 
 class VllmEngine:
     chat = True
 
     def __init__(self, settings: LLMSettings) -> None:
-        os.environ.setdefault("VLLM_NO_USAGE_STATS", "1")
-        os.environ.setdefault("VLLM_HOST_IP", "127.0.0.1")
-        os.environ.setdefault("VLLM_WORKER_MULTIPROC_METHOD", "spawn")  # Lance does not survive a fork
-        os.environ.setdefault("VLLM_LOGGING_STREAM", "ext://sys.stderr")
-        os.environ.setdefault("VLLM_LOGGING_LEVEL", "WARNING")
-        try:
-            from vllm import AsyncEngineArgs
-            from vllm.v1.engine.async_llm import AsyncLLM
-        except ImportError:
-            raise ModelError("llm.runtime is vllm, but vLLM is not installed. Install the `vllm` extra.") from None
-        arguments = {
-            "model": settings.model,
-            "enable_prefix_caching": True,
-            "tensor_parallel_size": settings.tensor_parallel,
-            "disable_log_stats": True,
-        }
-        if settings.tensor_parallel > 1:
-            arguments["distributed_executor_backend"] = "mp"  # on this replica's own GPUs
-        try:
-            self._engine = AsyncLLM.from_engine_args(AsyncEngineArgs(**arguments | settings.vllm))
-        except (OSError, ValueError, TypeError, RuntimeError) as error:
-            cause = str(error).strip().partition("\n")[0]
-            raise ModelError(f"vLLM cannot start {settings.model!r} ({cause}). Check llm.model and llm.vllm.") from None
+        with temporary_environment(unset(_VARIABLES)):
+            self._engine = _start_engine(settings)
         self._tokenizer = self._engine.get_tokenizer()
         self._length = self._engine.model_config.max_model_len
         self.window = self._length - settings.max_answer_tokens - 64
@@ -71,3 +60,24 @@ class VllmEngine:
             if on_text and piece.text:
                 on_text(piece.text)
         return Completion(text, len(ids), written, finish == "length")
+
+
+def _start_engine(settings: LLMSettings) -> Any:
+    try:
+        from vllm import AsyncEngineArgs
+        from vllm.v1.engine.async_llm import AsyncLLM
+    except ImportError:
+        raise ModelError("llm.runtime is vllm, but vLLM is not installed. Install the `vllm` extra.") from None
+    arguments = {
+        "model": settings.model,
+        "enable_prefix_caching": True,
+        "tensor_parallel_size": settings.tensor_parallel,
+        "disable_log_stats": True,
+    }
+    if settings.tensor_parallel > 1:
+        arguments["distributed_executor_backend"] = "mp"  # on this replica's own GPUs
+    try:
+        return AsyncLLM.from_engine_args(AsyncEngineArgs(**arguments | settings.vllm))
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise ModelError(f"vLLM cannot start {settings.model!r} ({cause}). Check llm.model and llm.vllm.") from None

@@ -33,3 +33,31 @@ def test_a_slip_in_a_variable_is_an_error(monkeypatch, name):
     monkeypatch.setenv(name, "x")
     with pytest.raises(NgmError, match="unknown key"):
         load_settings()
+
+
+def test_variables_reach_every_depth_and_keep_text_as_text(monkeypatch):
+    variables = {
+        "NGM_API_KEY": "0123",
+        "NGM_LLM__API_KEY": "true",
+        "NGM_LLM__VLLM__DTYPE": "bfloat16",
+        "NGM_DOCUMENTS__ID_COLUMN": "2020",
+        "NGM_SERVING__MATCHER__MAX_REPLICAS": "3",
+        "NGM_PRESETS__WIDE__MATCHING__BEAM_WIDTH": "9",
+        "NGM_KEYS": '[{"key": "k", "read_only": true}]',
+        "NGM_CHUNKING__MAX_CHARACTERS": "",
+    }
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    settings = load_settings()
+    assert (settings.api_key.get_secret_value(), settings.llm.api_key.get_secret_value()) == ("0123", "true")
+    assert (settings.llm.vllm, settings.documents.id_column) == ({"dtype": "bfloat16"}, "2020")
+    assert (settings.serving.matcher.max_replicas, resolve_presets(settings)["wide"].matching.beam_width) == (3, 9)
+    assert settings.keys[0].read_only and "chunking" not in settings.model_fields_set
+    assert Settings().api_key is None
+
+
+def test_a_section_given_as_plain_text_is_an_error(monkeypatch):
+    monkeypatch.setenv("NGM_LLM", "sesame")
+    with pytest.raises(NgmError, match="llm") as caught:
+        load_settings()
+    assert "sesame" not in str(caught.value)

@@ -10,8 +10,7 @@ import numpy as np
 
 from ngm_core.arrays import Array, distinct, find, group_max, hits
 from ngm_core.graph.roles import Role
-from ngm_core.matching.chains.candidates import NO_LINK
-from ngm_core.matching.chains.context import ROLE_STRENGTH, SearchContext
+from ngm_core.matching.chains.context import NO_LINK, ROLE_STRENGTH, SearchContext
 from ngm_core.matching.chains.features.progress import ChainProgress
 from ngm_core.matching.chains.features.relevance import Relevance
 from ngm_core.matching.chains.features.table import Features
