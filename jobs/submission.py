@@ -17,7 +17,7 @@ def submit(address: str, command: Sequence[object], index: str, settings: Settin
     """Returns the job's exit status. Ctrl-C stops following, and leaves the job running."""
     from ray.job_submission import JobSubmissionClient
 
-    arguments = ["ngm", *command, "--index", location(index), *["--json"] * as_json]
+    arguments = ["ngm", *command, "--index", location(index), *(["--json"] if as_json else [])]
     variables = {"NGM_CONFIG": settings.model_dump_json(exclude=_SECRETS, exclude_unset=True)}  # type: ignore[arg-type]
     try:
         client = JobSubmissionClient(address if "://" in address else f"http://{address}")

@@ -62,5 +62,6 @@ def explain(errors: Iterable[Mapping[str, Any]]) -> str:
     for finding in errors:
         message = "unknown key" if finding["type"] == "extra_forbidden" else finding["msg"]
         place = ".".join(map(str, finding["loc"]))
-        findings.append(f"{place}: " * bool(place) + message.removeprefix("Value error, "))
+        message = message.removeprefix("Value error, ")
+        findings.append(f"{place}: {message}" if place else message)
     return "; ".join(findings)

@@ -13,7 +13,7 @@ def _brief(text: str) -> str:
 
 
 def _listed(items: list[Any]) -> str:
-    return "[" + "".join(f"\n  {item!r}," for item in items) + "\n" * bool(items) + "]"
+    return "[" + "".join(f"\n  {item!r}," for item in items) + "\n]" if items else "[]"
 
 
 @dataclass(frozen=True)

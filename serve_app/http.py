@@ -69,7 +69,7 @@ def make_app(service: Service) -> FastAPI:
 
     @app.exception_handler(RequestValidationError)
     async def reject(request: Request, error: RequestValidationError) -> Response:
-        hint = " Send a JSON object as application/json." * isinstance(error.body, bytes | str)
+        hint = " Send a JSON object as application/json." if isinstance(error.body, bytes | str) else ""
         return refusal(request.scope["path"], 422, f"Bad {explain(error.errors())}.{hint}")
 
     return app

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
@@ -14,7 +14,7 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 from starlette.applications import Starlette
 
-from ngm_core import Citation, Entity, NgmError
+from ngm_core import Citation, Entity, NgmError, Passage
 from ngm_core.inspection import browse
 from ngm_core.questions.request import make_request
 from ngm_core.records import Where
@@ -39,6 +39,18 @@ class Hit:
     start: int
     text: str
     linked_by: list[str]
+
+    @classmethod
+    def of(cls, passage: Passage) -> Self:
+        return cls(
+            doc_id=passage.doc_id,
+            title=passage.title,
+            page=passage.page,
+            heading=passage.heading,
+            start=passage.start,
+            text=passage.text,
+            linked_by=[hop.via for hop in passage.why.chain if hop.via],
+        )
 
 
 @dataclass(frozen=True)
@@ -82,9 +94,7 @@ def make_mcp(caller_of: Callable[[Context], Caller]) -> MCPServer:
         """Find the passages that together answer a question. Pass the whole question: the search follows its hops."""
         with calling(context) as caller:
             result = await caller.search(collection, make_request(query, k, where, preset))
-        links = ([hop.via for hop in each.why.chain if hop.via] for each in result.passages)
-        hits = [Hit(p.doc_id, p.title, p.page, p.heading, p.start, p.text, next(links)) for p in result.passages]
-        return Hits(hits, result.notes)
+        return Hits([Hit.of(passage) for passage in result.passages], result.notes)
 
     @tool
     async def ask(

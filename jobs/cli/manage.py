@@ -57,7 +57,8 @@ def index(
     if address:
         from ..submission import submit
 
-        flags = ["--engine", engine, *["--prune"] * prune, *["--replace"] * replace, *["--dry-run"] * dry_run]
+        switches = {"--prune": prune, "--replace": replace, "--dry-run": dry_run}
+        flags = ["--engine", engine, *(switch for switch, is_on in switches.items() if is_on)]
         names = [f"--given-as={absolute_name(source)}" for source in sources]
         raise typer.Exit(
             submit(address, ["index", *map(source_path, sources), *names, *flags], path, settings, as_json)

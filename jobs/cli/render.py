@@ -62,7 +62,7 @@ def training(done: "TrainingReport") -> str:
         [signals, *(f"{misses[kind]:.1f}" for kind in kinds), " ".join(f"{each:.1f}" for each in done.weights[signals])]
         for signals, misses in done.misses.items()
     ]
-    resumed = f", resumed from step {done.resumed_from}" * bool(done.resumed_from)
+    resumed = f", resumed from step {done.resumed_from}" if done.resumed_from else ""
     return (
         f"Top-5 misses, in percent, on {done.validation_pairs:,} queries for names that training never saw:\n"
         f"{_table([['', *kinds, 'direct, text, graph'], *rows])}\n"
@@ -116,7 +116,7 @@ def _passage(number: int, passage: "Passage") -> str:
     why = passage.why
     lines.append(f"    score {passage.score:.3f}, coverage gain {why.gain:.3f}")
     if why.chain[1:]:
-        hops = (f"-({hop.via})-> " * bool(hop.via) or "-> " * bool(at) for at, hop in enumerate(why.chain))
+        hops = (f"-({hop.via})-> " if hop.via else "-> " if at else "" for at, hop in enumerate(why.chain))
         lines.append(
             "    chain: "
             + " ".join(f"{arrow}{hop.title or hop.doc_id}" for arrow, hop in zip(hops, why.chain, strict=True))

@@ -111,7 +111,7 @@ def from_record(record: object, source: str = "", settings: DocumentSettings = _
     metadata = json.dumps(
         to_jsonable_python(_mended(rest), inf_nan_mode="null", bytes_mode="base64", fallback=_plain), sort_keys=True
     )
-    doc_id = given_id or f"{source}#" * bool(source) + f"{hash_text(f'{title}|{text}|{metadata}'):016x}"
+    doc_id = given_id or (f"{source}#" if source else "") + f"{hash_text(f'{title}|{text}|{metadata}'):016x}"
     namespace = namespace_of(source) if source and given_id else ""
     return Document(
         doc_id,

@@ -36,7 +36,7 @@ def read_epub(data: bytes) -> Converted:
             raise ValueError("it is encrypted")
     title = " ".join(package.title.get_text().split()) if package.title else ""
     return outline(
-        "\n\n".join([f"# {title}" * bool(title), *(_markdown(_parse(book.read(each))) for each in chapters)])
+        "\n\n".join([f"# {title}" if title else "", *(_markdown(_parse(book.read(each))) for each in chapters)])
     )
 
 

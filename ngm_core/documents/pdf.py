@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import regex
@@ -32,18 +33,20 @@ def read_pdf(data: bytes) -> Converted:
     if not any(pages):
         raise ValueError("it has no text layer; a scan needs OCR first")
     # The title in a file's properties is often left over from a template.
-    shown = title.lower() in " ".join(pages[0].lower().split())
-    return Converted(*joined(_sections(pages, marks)), title * shown)
+    is_shown = title.lower() in " ".join(pages[0].lower().split())
+    return Converted(*joined(_sections(pages, marks)), title if is_shown else "")
 
 
 def _paragraphs(text: str) -> str:
     lines = [line.strip() for line in _SOFT_HYPHEN.sub("", text).translate(_LIGATURES).splitlines() if line.strip()]
     full = sorted(map(len, lines))[len(lines) * 4 // 5] if lines else 0
-    return "".join(
-        line
-        + ("\n\n" if len(line) < _WRAPPED * full and not after[:1].islower() else " " * (not _RUNS_ON.search(line)))
-        for line, after in zip(lines, [*lines[1:], ""], strict=False)
-    ).strip()
+
+    def separator(line: str, after: str) -> str:
+        if len(line) < _WRAPPED * full and not after[:1].islower():
+            return "\n\n"
+        return "" if _RUNS_ON.search(line) else " "
+
+    return "".join(line + separator(line, after) for line, after in pairwise([*lines, ""])).strip()
 
 
 def _bookmarks(pdf: Any) -> Iterator[tuple[int, list[str]]]:

@@ -66,7 +66,7 @@ def _bytes(part: Part, kind: str, settings: DocumentSettings) -> bytes:
     if part.end > settings.max_file_mb << 20 and (part.is_packed or kind not in SPLIT_FORMATS):
         raise InputError(f"{part.source}: is over {settings.max_file_mb} MB. Split it, or raise documents.max_file_mb.")
     data = part.read(settings.max_unpacked_mb << 20)
-    size = len(data) * part.is_packed
+    size = len(data) if part.is_packed else 0
     if data and kind in _ZIPPED:
         if data.startswith(_OLE):
             raise ValueError("it is encrypted, or in Office's old format")

@@ -1,5 +1,6 @@
 """Figures as a JSON file and a plot."""
 
+import math
 from pathlib import Path
 
 from matplotlib.figure import Figure as Canvas
@@ -20,7 +21,7 @@ def write_report(figures: Figures, folder: Path) -> None:
         for name, figure in by_metric.items():
             metric, _, k = name.partition("@")
             panels.setdefault(metric, {}).setdefault(preset.replace("$", r"\$"), {})[k] = figure
-    rows = -(-len(panels) // _PER_ROW)
+    rows = math.ceil(len(panels) / _PER_ROW)
     canvas = Canvas((4.5 * _PER_ROW, 3.5 * rows), layout="constrained")
     for number, (metric, presets) in enumerate(panels.items(), 1):
         axes = canvas.add_subplot(rows, _PER_ROW, number, title=metric)

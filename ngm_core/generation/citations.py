@@ -34,7 +34,14 @@ def cite(answer: str, context: PromptContext, wrote_markers: bool) -> tuple[str,
 
 def citation(sentence: Sentence, passages: list[Passage]) -> Citation:
     passage = passages[sentence.passage - 1]
-    return Citation(sentence.passage, passage.doc_id, passage.title, sentence.text, sentence.start, sentence.end)
+    return Citation(
+        passage=sentence.passage,
+        doc_id=passage.doc_id,
+        title=passage.title,
+        text=sentence.text,
+        start=sentence.start,
+        end=sentence.end,
+    )
 
 
 def _support(stated: set[int], links: set[int], sentences: list[Sentence]) -> Sentence:

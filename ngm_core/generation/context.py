@@ -87,5 +87,7 @@ def valued_sentences(question: str, passages: list[Passage], of_graph: bool) -> 
         fit = sum(weight for term, weight in asked.items() if term in held) / total
         linking = any(link and link <= held for link in links)
         value = (passage.score / top + 0.01) ** 0.5 * (0.15 + fit + 0.2 * linking + 0.2 * (each.start == passage.start))
-        sentences.append(Sentence(number, each.start, each.end, each.text, held, value))
+        sentences.append(
+            Sentence(passage=number, start=each.start, end=each.end, text=each.text, terms=held, value=value)
+        )
     return sentences

@@ -28,7 +28,7 @@ class Graph(Shape):
 
 def graph_prompt(text: str, is_question: bool = False) -> str:
     """One extractor for both sides. The instructions come first, so that an engine can cache them as a prefix."""
-    asked = " The text is a question: add what it asks about as an entity whose name is empty." * is_question
+    asked = " The text is a question: add what it asks about as an entity whose name is empty." if is_question else ""
     return (
         "List the entities in the text and the relations between them. Reply with one JSON object:\n"
         '{"entities": [{"name": "...", "type": "...", "description": "..."}], '

@@ -36,7 +36,10 @@ def _resolve(question: str, asked: str, answered: str) -> str:
         return question
     pointer, own = _POINTER.search(question), name_spans(question)
     if pointer and not (own and own[0][0] < pointer.start()) and (meant := _meant(pointer[0].lower(), asked, answered)):
-        meant = "in " * (pointer[0].lower() == "there") + meant + "'s" * bool(pointer["owner"])
+        if pointer[0].lower() == "there":
+            meant = f"in {meant}"
+        elif pointer["owner"]:
+            meant = f"{meant}'s"
         return question[: pointer.start()] + meant + question[pointer.end() :]
     if _CONTINUES.match(question) or (not own and (pointer or len(terms(question)) < _SELF_CONTAINED_TERMS)):
         return f"{question} ({asked[:_MAX_CARRIED]} {answered[:_MAX_CARRIED]}".rstrip() + ")"

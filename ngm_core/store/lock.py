@@ -46,7 +46,7 @@ def write_lock(root: Path) -> Iterator[WriteLock]:
         with _Lease(root) if is_remote(root) else _DiskLock(root) as lock:
             yield lock
     except Timeout:
-        expiry = f", or {LEASE_SECONDS} s after it was killed" * is_remote(root)
+        expiry = f", or {LEASE_SECONDS} s after it was killed" if is_remote(root) else ""
         raise BusyError(f"Another process is writing to {root}. Try again when it has finished{expiry}.") from None
 
 

@@ -20,7 +20,7 @@ from tests.support.corpora import TWO_HOPS, write_jsonl
 from tests.support.processes import NGM, free_port, ngm, serving
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-EXTRACTOR = "HuggingFaceTB/SmolLM2-360M-Instruct"
+EXTRACTOR = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 TEXTS = ["Dijon is a city in France.", "Brunel built the Clifton bridge in Bristol.", "The Olm flows past Kestrany."]
 os.environ |= {"VLLM_CPU_KVCACHE_SPACE": "1", "VLLM_CPU_OMP_THREADS_BIND": "nobind", "OMP_NUM_THREADS": "1"}
 os.environ |= {"VLLM_NO_USAGE_STATS": "1", "VLLM_HOST_IP": "127.0.0.1", "GLOO_SOCKET_IFNAME": "lo"}
@@ -64,7 +64,7 @@ def test_one_engine_behind_ray_serve(bridges, config):
 
 
 def test_extraction_by_an_engine_on_ray_data(tmp_path, config):
-    """With a larger model: the smallest repeats itself until it is cut off."""
+    """With a larger model: the small ones repeat themselves until they are cut off."""
     corpus = write_jsonl(tmp_path / "a.jsonl", [{"text": text} for text in TEXTS])
     command = "index", corpus, "--index", tmp_path / "a", "--engine", "ray"
     done = ngm(

@@ -54,7 +54,7 @@ def measure_progress(context: SearchContext, relevance: Relevance, members: Arra
         in_chain=in_chain,
         lacking=lacking,
         lacking_shares=lacking * context.question.shares,
-        unexplained=1 - best_member(matches.explained(context.question.idf)),
+        unexplained=1 - best_member(relevance.explained),
         unmet_subject=best_member(np.maximum(names.title, names.lead)) < enough,
         unmet_mention=best_member(names.mention) < enough,
         clause_met=best_member(relevance.clause_fit.T),

@@ -26,6 +26,7 @@ class Relevance:
     documents: Array  # [chunks]: their keys
     clause_fit: Array  # [clauses, chunks]
     in_header: Array  # [chunks, terms]
+    explained: Array  # [chunks, terms]: 1 where the term is in the header or the best sentence
     in_phrase: Array  # [chunks, terms]: 1 where the term stands beside its neighbour in the question
     phrase_starts: Array  # the hits that the next term of the question follows directly
     header_chunk: Array  # [header tokens]
@@ -52,6 +53,7 @@ def measure_relevance(context: SearchContext, matches: TermMatches) -> Relevance
         documents=view.document_keys(matches.chunks),
         clause_fit=clause_fit(question, matches),
         in_header=matches.in_sentence[matches.headers],
+        explained=matches.explained(question.idf),
         in_phrase=in_phrase,
         phrase_starts=phrase_starts,
         header_chunk=header_chunk,
@@ -93,6 +95,7 @@ def _term_features(context: SearchContext, relevance: Relevance) -> Features:
         "bm25": matches.bm25.sum(axis=1) / context.top_bm25,
         "bm25 of the document": context.document_scores[relevance.documents],
         "terms covered": matches.in_chunk @ question.shares,
+        "terms explained": relevance.explained @ question.shares,
         "rarest term": (matches.in_chunk * question.idf).max(axis=1, initial=0) / context.top_idf,
         "terms in phrases": relevance.in_phrase @ question.shares,
         "terms in the header": relevance.in_header @ question.shares,
