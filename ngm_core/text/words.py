@@ -36,6 +36,7 @@ TOKEN = regex.compile(
 _ASCII_TOKEN = re.compile(f"{SIGNED_LETTER}|[A-Za-z0-9]+")  # the same on plain text, and several times faster
 UNSPACED_RUN = regex.compile(f"[{UNSPACED}]+")
 _STARTS_UNSPACED = UNSPACED_RUN.match
+_HAS_LATIN = regex.compile(r"\p{Latin}").search
 _ACCENTS = regex.compile(r"[\u0300-\u036f]")
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 LARGEST_KEY = 2**63 - 1
@@ -90,7 +91,7 @@ def _word_reader(languages: Languages) -> Callable[[str], Word]:
         if _STARTS_UNSPACED(folded):
             return Word(key=hash_text(folded[0]), term=hash_text(folded), capital=True)
         # Latin script is stemmed without its accents, which people leave out. In Cyrillic, й is a letter of its own.
-        stem = folded if folded.isascii() else token.casefold()
+        stem = folded if folded.isascii() or _HAS_LATIN(folded) else token.casefold()
         with lock:
             for stemmer in stemmers:
                 stem = stemmer.stemWord(stem)
