@@ -133,7 +133,7 @@ def test_deleted_text_is_nowhere_once_compacted(towns_index, tmp_path, llm):
 
 
 KILLED = """
-import os, sys, ngm_core, ngm_core.indexing.chunks as chunks
+import os, sys, ngm_core, ngm_core.indexing.chunk_builder as chunks
 chunks._CHUNKS_PER_FRAGMENT = 10
 def progress(step, done, total):
     if step == sys.argv[3] and done == min(total, 2):

@@ -9,6 +9,7 @@ import pytest
 from ngm_core import Index
 from ngm_core.evaluation.datasets import load_dataset
 from ngm_core.evaluation.metrics import evidence_found, recall
+from tests.support.corpora import records_of_set
 
 SETS = Path(__file__).with_name("sets")
 
@@ -19,7 +20,7 @@ def indexed(tmp_path_factory):
     for folder in SETS.iterdir():
         dataset = load_dataset(folder)
         index = Index.create(tmp_path_factory.mktemp(folder.name) / "index.ngm")
-        index.add(dataset.corpus)
+        index.add(records_of_set(folder))
         sets[folder.name] = index, dataset.questions
     return sets
 

@@ -18,6 +18,7 @@ from ngm_core.matching.chains.hops import prepare_hops
 from ngm_core.matching.chains.review import review_candidates
 from ngm_core.models.embedding.embedder import Embedder
 from ngm_core.questions.parsing import read_question
+from tests.support.corpora import records_of_set
 
 GOLDEN = Path(__file__).with_name("golden_features.json")
 SETS = [Path(__file__).with_name("sets") / name for name in ("encyclopedia", "company")]
@@ -67,7 +68,7 @@ def test_features_keep_their_values(tmp_path, monkeypatch, request):
     means = defaultdict(list)
     for folder in SETS:
         dataset, index = load_dataset(folder), Index.create(tmp_path / folder.name, SHORT_CHUNKS)
-        index.add(dataset.corpus)
+        index.add(records_of_set(folder))
         seen = defaultdict(list)
         for question in dataset.questions:
             for scorer, names, values in right_choices(index, question):

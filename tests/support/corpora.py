@@ -51,3 +51,8 @@ def write(path, text):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text, encoding="utf-8")
     return path
+
+
+def records_of_set(folder):
+    """Not as a file: its path would be part of each document's key, and the keys' order breaks ties."""
+    return [json.loads(line) for line in (folder / "corpus.jsonl").read_text(encoding="utf-8").splitlines()]
