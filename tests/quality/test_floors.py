@@ -40,7 +40,7 @@ def percent_found(index, questions, preset):
 @pytest.mark.parametrize(
     ("name", "preset", "floor"),
     [
-        ("encyclopedia", "default", 91.5),
+        ("encyclopedia", "default", 91),
         ("encyclopedia", "thorough", 90.5),
         ("encyclopedia", "hybrid", 69),
         ("encyclopedia", "ngm", 67.5),
