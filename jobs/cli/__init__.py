@@ -17,7 +17,7 @@ app = typer.Typer(
 )
 
 
-def _in_its_own_process(command: Callable[..., None]) -> Callable[..., None]:
+def _as_entry_point(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def run(**arguments: object) -> None:
         from ngm_core.execution.process import log_to_stderr, take_over_process
@@ -45,7 +45,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "fit": evaluate.fit,
 }
 for name, command in _COMMANDS.items():
-    app.command(name)(_in_its_own_process(command))
+    app.command(name)(_as_entry_point(command))
 
 
 def main() -> None:

@@ -1,9 +1,9 @@
 """The documents that a writer may see and change: all of them or, for a key with a filter, its own."""
 
 import json
-from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,20 +13,21 @@ from ngm_core.documents.document import Document
 from ngm_core.errors import ForbiddenError
 from ngm_core.records import Where
 from ngm_core.store.facets import facets
-from ngm_core.store.view import View
+from ngm_core.store.manifest import Manifest
+from ngm_core.store.view import View, open_view
 from ngm_core.text.words import hash_text
 
 
 class Scope:
-    def __init__(self, labels: Where | None, open_view: Callable[[], View | None]) -> None:
+    def __init__(self, labels: Where | None, root: Path, manifest: Manifest) -> None:
         """`labels` are the key's filter, which has one plain value for each field."""
-        self._labels, self._open_view = labels or {}, open_view
+        self._labels, self._root, self._manifest = labels or {}, root, manifest
         # Keeps apart the ids and the uploads of keys with different filters.
         self.owner = f"{hash_text(json.dumps(labels, sort_keys=True)):016x}/" if labels else ""
 
     @cached_property
     def view(self) -> View | None:
-        return self._open_view()
+        return open_view(self._root, self._manifest, scope=self._labels)
 
     def sees(self, keys: Array) -> Array:
         if not self._labels or not self.view:

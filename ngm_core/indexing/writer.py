@@ -4,7 +4,7 @@ import logging
 import os
 import time
 from collections.abc import Iterable
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -38,7 +38,6 @@ from ngm_core.records import BuildReport, Where
 from ngm_core.store.manifest import read_manifest
 from ngm_core.store.schema import FORMAT
 from ngm_core.store.table import CHUNKS, ChunkTable
-from ngm_core.store.view import open_view
 from ngm_core.text.language import is_foreign
 from ngm_core.text.words import hash_text
 
@@ -58,7 +57,7 @@ class Writer:
         self._started = time.perf_counter()
         if self._manifest.format < FORMAT:
             self._upgrade()
-        self._scope = Scope(scope, partial(open_view, root, self._published, scope))
+        self._scope = Scope(scope, root, self._published)
 
     def add(
         self, sources: Iterable[Source], prune: bool = False, dry_run: bool = False, replace: bool = False

@@ -72,11 +72,12 @@ def _write_aliases(linked: LinkedChunks, nodes: NewNodes, edges: _EdgeEnds, out:
     keys, full = choose_aliases(keys, full, beside=_share_an_edge(numbers.find(keys), full, edges))
     out.save(alias_keys=keys, alias_nodes=full.astype(np.int32))
 
-    names: Texts = as_strings(nodes.names)
+    new_names = as_strings(nodes.names)
+    names: Texts = new_names
     if base:
         assert isinstance(base.node_names, Strings)
         keys, full = np.concatenate([whole(base.alias_keys), keys]), np.concatenate([whole(base.alias_nodes), full])
-        names = AppendedStrings(base.node_names, as_strings(nodes.names))
+        names = AppendedStrings(base.node_names, new_names)
     short = numbers.find(keys)
     short, full = short[short >= 0], full[short >= 0]
     written_so = np.array([bool(is_short_form(name)) for name in names.take(short)], bool)  # "Sun" is short for nothing

@@ -13,7 +13,7 @@ WEIGHT_DECAY = 0.25
 
 def fit_scorer(datasets: list[list[Example]], start: Scorer | None) -> Scorer:
     """Several networks from different seeds, joined into one wider network that gives their mean. With a `start`,
-    they learn a correction to it, so a few questions cannot undo what many outcome.
+    they learn a correction to it, so a few questions cannot undo what many taught.
 
     A small data set counts for more than its size, so that a large one cannot drown it.
     """
