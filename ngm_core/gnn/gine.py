@@ -33,8 +33,7 @@ class Gine(nn.Module):
             "ends": torch.tensor([[1, 2], [0, 0]]),
             "edges": torch.ones(2, SKETCH),
         }
-        with torch.no_grad():  # with gradients on, the exporter of torch 2.9 and 2.11 fails on GINE's `1 + eps`
-            return trace(self.cpu(), sample, {"nodes": 0, "ends": 1, "edges": 0})
+        return trace(self.cpu(), sample, {"nodes": 0, "ends": 1, "edges": 0})
 
 
 def tensors(graph: Subgraph, device: torch.device) -> list[torch.Tensor]:

@@ -25,7 +25,8 @@ def trace(module: Any, sample: dict[str, Any], free_axes: dict[str, int]) -> byt
     import torch
 
     shapes = [{free_axes[name]: torch.export.Dim.DYNAMIC} for name in sample]
-    with _without_advice():
+    # With gradients on, the exporter of torch 2.9 and 2.11 fails on an integer plus a parameter, as in GINE.
+    with torch.no_grad(), _without_advice():
         program = torch.onnx.export(
             module.eval(), tuple(sample.values()), input_names=list(sample), dynamic_shapes=shapes, verbose=False
         )
