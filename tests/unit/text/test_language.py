@@ -1,3 +1,5 @@
+import random
+
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -20,8 +22,19 @@ def test_the_languages_to_stem_come_commonest_first_and_with_english():
     assert languages_to_stem(["森田建設の本社は仙台にある。"]) == languages_to_stem([]) == ("en",)
 
 
-def test_texts_too_short_alone_are_judged_together():
+def test_a_few_short_sentences_are_enough():
     assert is_foreign(["Le contrat prend fin en mai.", "Le loyer est dû.", "Les clés sont chez nous."])
+
+
+def test_a_language_with_close_kin_is_still_foreign():
+    assert is_foreign(["Najmoprimac mora platiti račun do kraja mjeseca i vratiti ključeve vlasniku stana."])
+
+
+def test_hashes_and_numbers_are_no_language():
+    generator = random.Random(0)
+    rows = [" ".join(generator.randbytes(16).hex() for _ in range(8)) for _ in range(100)]
+    assert not is_foreign(rows)
+    assert languages_to_stem(rows) == ("en",)
 
 
 @given(st.lists(st.text(), max_size=3))
