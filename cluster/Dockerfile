@@ -1,8 +1,8 @@
 # From the project's root:
 #   docker build -f cluster/Dockerfile -t ngm:cpu .
-#   docker build -f cluster/Dockerfile -t ngm:gpu --build-arg BASE=rayproject/ray:2.61.0-py311-gpu \
+#   docker build -f cluster/Dockerfile -t ngm:gpu --build-arg BASE=rayproject/ray:2.61.0-py314-gpu \
 #       --build-arg EXTRAS='[vllm]' .
-ARG BASE=rayproject/ray:2.61.0-py311
+ARG BASE=rayproject/ray:2.61.0-py314
 FROM ${BASE}
 ARG EXTRAS=""
 

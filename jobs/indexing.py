@@ -13,7 +13,7 @@ from ray import cloudpickle
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from ngm_core import NgmError
-from ngm_core.execution.engine import Needs, Task
+from ngm_core.execution.engine import Needs
 from ngm_core.execution.process import take_over_process
 
 from .gpus import usable_gpus
@@ -71,11 +71,13 @@ class RayEngine:
     def shards(self, at_least: int) -> int:
         return self._shards or max(at_least, self._cpus)
 
-    def map(self, stage: Callable[[Task], Any], tasks: Sequence[Task], needs: Needs) -> Iterator[tuple[int, Any]]:
+    def map[Task](self, stage: Callable[[Task], Any], tasks: Sequence[Task], needs: Needs) -> Iterator[tuple[int, Any]]:
         with only_errors_from("ray.data"):
             yield from self._map(stage, tasks, needs)
 
-    def _map(self, stage: Callable[[Task], Any], tasks: Sequence[Task], needs: Needs) -> Iterator[tuple[int, Any]]:
+    def _map[Task](
+        self, stage: Callable[[Task], Any], tasks: Sequence[Task], needs: Needs
+    ) -> Iterator[tuple[int, Any]]:
         rows = [{"number": number, "task": cloudpickle.dumps(task)} for number, task in enumerate(tasks)]
         dataset = ray.data.from_items(rows, override_num_blocks=len(rows))
         context = dataset.context  # its own copy of the process's

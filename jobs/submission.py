@@ -43,5 +43,5 @@ def _is_result(line: str) -> bool:
     """A job's log has both of its output streams."""
     try:
         return "snapshot" in json.loads(line)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return False

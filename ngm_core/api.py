@@ -1,5 +1,7 @@
 """The library's front door."""
 
+from __future__ import annotations  # so that `inspect.signature` works on names imported only for type checking
+
 import logging
 import os
 import time
@@ -76,12 +78,12 @@ class Index:
 
     def add(
         self,
-        sources: "Source | Iterable[Source]",
+        sources: Source | Iterable[Source],
         *,
         prune: bool = False,
         replace: bool = False,
-        engine: "Engine | None" = None,
-        progress: "Progress | None" = None,
+        engine: Engine | None = None,
+        progress: Progress | None = None,
         dry_run: bool = False,
     ) -> BuildReport:
         """Add records, files, folders and globs. A record whose id is known replaces that document, and a file
@@ -99,18 +101,18 @@ class Index:
             raise UnreadFilesError(report)
         return report
 
-    def delete(self, ids: str | Iterable[str], *, engine: "Engine | None" = None) -> BuildReport:
+    def delete(self, ids: str | Iterable[str], *, engine: Engine | None = None) -> BuildReport:
         """Remove documents, or those of a file or of a `folder/`. If one name is unknown, none is removed."""
         with self.writing(engine) as writer:
             return writer.delete([ids] if isinstance(ids, str) else list(map(str, ids)))
 
-    def compact(self, *, engine: "Engine | None" = None, progress: "Progress | None" = None) -> BuildReport:
+    def compact(self, *, engine: Engine | None = None, progress: Progress | None = None) -> BuildReport:
         """Derive the graph afresh and drop older snapshots. Deleted text is then nowhere in the folder."""
         with self.writing(engine, progress) as writer:
             return writer.compact()
 
     def change_embedder(
-        self, embedder: str | EmbedderSettings, *, engine: "Engine | None" = None, progress: "Progress | None" = None
+        self, embedder: str | EmbedderSettings, *, engine: Engine | None = None, progress: Progress | None = None
     ) -> BuildReport:
         """Embed every chunk with another model. Nothing is read or extracted again."""
         chosen = EmbedderSettings(model=embedder) if isinstance(embedder, str) else embedder
@@ -204,33 +206,33 @@ class Index:
         return path
 
     @cached_property
-    def generator(self) -> "Generator":
+    def generator(self) -> Generator:
         from ngm_core.generation.generator import Generator
 
         return Generator(self.settings.llm)
 
     @cached_property
-    def pipeline(self) -> "Pipeline":
+    def pipeline(self) -> Pipeline:
         from ngm_core.pipeline import Pipeline
 
         return Pipeline.in_process(self._matcher, self.settings, self.generator)
 
     @cached_property
-    def blocking_pipeline(self) -> "Pipeline":
+    def blocking_pipeline(self) -> Pipeline:
         from ngm_core.pipeline import Pipeline
 
         return Pipeline.blocking(self._matcher, self.settings, self.generator)
 
     @cached_property
-    def _matcher(self) -> "Matcher":
+    def _matcher(self) -> Matcher:
         from ngm_core.matching.matcher import Matcher
 
         return Matcher(self.published, self.settings.embedder)
 
     @contextmanager
     def writing(
-        self, engine: "Engine | None" = None, progress: "Progress | None" = None, scope: Where | None = None
-    ) -> Iterator["Writer"]:
+        self, engine: Engine | None = None, progress: Progress | None = None, scope: Where | None = None
+    ) -> Iterator[Writer]:
         """Holds the write lock."""
         from ngm_core.execution.engine import LocalEngine
         from ngm_core.indexing.writer import Writer

@@ -4,7 +4,7 @@ import time
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing
 from dataclasses import dataclass, fields, replace
-from typing import Self, TypeVar
+from typing import Self
 
 from ngm_core.config import CoverageSettings, MatchSettings, Settings
 from ngm_core.config.presets import Preset, resolve_presets
@@ -19,8 +19,6 @@ from ngm_core.questions.plan import Plan
 from ngm_core.questions.planning import wants_llm
 from ngm_core.questions.request import Request
 from ngm_core.records import NOT_FOUND, Answer, Passage, SearchResult
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -108,7 +106,7 @@ def _joined(result: SearchResult, reply: Reply) -> Answer:
     return Answer(**{field.name: getattr(result, field.name) for field in fields(result)}, **vars(reply))
 
 
-async def _timed(timings: dict[str, float], stage: str, work: Awaitable[T]) -> T:
+async def _timed[T](timings: dict[str, float], stage: str, work: Awaitable[T]) -> T:
     started = time.perf_counter()
     result = await work
     timings[stage] = round((time.perf_counter() - started) * 1000, 2)

@@ -5,7 +5,7 @@ import hmac
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Coroutine, Sequence
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 from ngm_core import Answer, BuildReport, Index, NgmError, SearchResult, Settings
 from ngm_core.config import KeySettings, ServingSettings
@@ -17,7 +17,6 @@ from ngm_core.records import Where
 
 from .metrics import Metrics
 
-T = TypeVar("T")
 _OPEN = KeySettings(key="none")
 _BATCH_AT_ONCE = 16
 
@@ -33,7 +32,7 @@ class Collection:
     write: Callable[..., Awaitable[BuildReport]]  # (function, *arguments): runs the function on the index, in turn
 
     @classmethod
-    def in_process(cls, index: Index) -> "Collection":
+    def in_process(cls, index: Index) -> Collection:
         async def read(function: Callable[..., Any], scope: Where | None, *arguments: Any) -> Any:
             return function(index.published.view(scope=scope), *arguments)
 
@@ -51,10 +50,10 @@ class Service:
     draining: bool = False
 
     @classmethod
-    def of(cls, collections: dict[str, Collection], settings: Settings, **more: Any) -> "Service":
+    def of(cls, collections: dict[str, Collection], settings: Settings, **more: Any) -> Service:
         return cls(collections, settings.serving, keys_of(settings), **more)
 
-    def caller(self, key: str) -> "Caller | None":
+    def caller(self, key: str) -> Caller | None:
         """A server with no keys lets anyone do anything."""
         given = key.encode("latin-1")
         rights = [each for each in self.keys if hmac.compare_digest(given, each.key.get_secret_value().encode())]
@@ -126,7 +125,7 @@ class Caller:
 
         return resumed()
 
-    async def read(self, name: str | None, function: Callable[..., T], *arguments: Any) -> T:
+    async def read[T](self, name: str | None, function: Callable[..., T], *arguments: Any) -> T:
         async with _within(self.service.limits.search_timeout_seconds):
             return await self.collection(name).read(function, self.rights.where, *arguments)
 
@@ -168,7 +167,7 @@ async def _within(seconds: float) -> AsyncIterator[None]:
         raise TooSlowError(f"No reply within {seconds:g} s. Try again, or raise the time-outs in [serving].") from None
 
 
-async def _all(work: list[Coroutine[Any, Any, T]]) -> list[T]:
+async def _all[T](work: list[Coroutine[Any, Any, T]]) -> list[T]:
     """The first failure cancels the rest."""
     try:
         async with asyncio.TaskGroup() as group:

@@ -83,12 +83,12 @@ class Ingress:
         try:
             with self._metrics.queue.labels(deployment).track_inprogress():
                 yield
-        except (asyncio.CancelledError, GeneratorExit):  # a disconnect, or a time-out
+        except asyncio.CancelledError, GeneratorExit:  # a disconnect, or a time-out
             response.cancel()
             raise
         except BackPressureError:
             raise BusyError(f"The {deployment}'s queue is full. Try again shortly.") from None
-        except (RayActorError, DeploymentUnavailableError):
+        except RayActorError, DeploymentUnavailableError:
             raise BusyError(f"The {deployment} is down or restarting. Try again shortly.") from None
         except RayTaskError as error:  # Ray wraps another deployment's error, traceback and all
             raise error.cause from None

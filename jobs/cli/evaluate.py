@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from ngm_core import Index
     from ngm_core.questions.labels import Labelled
 
-T = TypeVar("T")
 Progress = Callable[[str, int, int], None]
 Split = Annotated[str, typer.Option(help="Which qrels file to use.")]
 
@@ -108,7 +107,7 @@ def fit(
 
 def _prepare(
     source: Path, split: str, path: str, config: Path | None, progress: Progress
-) -> "tuple[Index, list[Labelled]]":
+) -> tuple[Index, list[Labelled]]:
     from ngm_core import Index, load_settings
     from ngm_core.evaluation.datasets import load_dataset
     from ngm_core.evaluation.run import check_corpus
@@ -121,7 +120,7 @@ def _prepare(
     return index, dataset.questions
 
 
-def _track(progress: Progress, items: Sequence[T], step: str) -> Iterator[T]:
+def _track[T](progress: Progress, items: Sequence[T], step: str) -> Iterator[T]:
     for done, item in enumerate(items, 1):
         yield item
         progress(step, done, len(items))

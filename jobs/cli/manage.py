@@ -64,7 +64,7 @@ def index(
             submit(address, ["index", *map(source_path, sources), *names, *flags], path, settings, as_json)
         )
     size = sum(sum(list_source(source).files.values()) for source in sources)
-    given: list[Source] = list(map(Resolved, sources, given_as) if given_as else sources)
+    given: list[Source] = list(map(Resolved, sources, given_as, strict=True) if given_as else sources)
     target = Index.create(path, settings, exist_ok=True)
     try:
         with progress_bars() as progress, engine_for(engine, size) as chosen:

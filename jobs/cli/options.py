@@ -26,7 +26,7 @@ _OPERATORS = {"=": "in", ">=": "gte", "<=": "lte", ">": "gt", "<": "lt", "^=": "
 _CONDITION = re.compile(r"\s*(.+?)\s*(>=|<=|\^=|==?|>|<)\s*(.*)", re.DOTALL)
 
 
-def open_index(path: str, config: Path | None) -> "Index":
+def open_index(path: str, config: Path | None) -> Index:
     from ngm_core import Index, load_settings
 
     return Index.open(path, load_settings(config))

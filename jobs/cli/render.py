@@ -10,19 +10,19 @@ if TYPE_CHECKING:
 _FILES_SHOWN = 20  # of each outcome
 
 
-def search_result(result: "SearchResult") -> str:
+def search_result(result: SearchResult) -> str:
     blocks = [_passage(number, passage) for number, passage in enumerate(result.passages, 1)]
     if result.coverage is not None:
         blocks.append(f"Sinkhorn distance from the demand: {result.coverage:.4f}")
     return "\n\n".join([*(blocks or ["No passage found."]), *result.notes])
 
 
-def answer(reply: "Answer") -> str:
+def answer(reply: Answer) -> str:
     cited = [f"[{each.passage}] {each.title or each.doc_id}\n{_indented(each.text)}" for each in reply.citations]
     return "\n\n".join([reply.text, *cited, *reply.notes])
 
 
-def report(done: "BuildReport") -> str:
+def report(done: BuildReport) -> str:
     counts = {name: getattr(done, name) for name in ("added", "replaced", "unchanged", "deleted")}
     changes = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count) or "none changed"
     tokens = f"{done.llm_calls:,} LLM calls, {done.prompt_tokens:,} prompt tokens"
@@ -40,7 +40,7 @@ def report(done: "BuildReport") -> str:
     return "\n".join(lines)
 
 
-def _files(files: "list[FileReport]") -> list[str]:
+def _files(files: list[FileReport]) -> list[str]:
     """By outcome. A failure's cause is in the error that follows."""
     lines = []
     for outcome in ("added", "replaced", "moved", "removed", "skipped", "failed"):
@@ -56,7 +56,7 @@ def _files(files: "list[FileReport]") -> list[str]:
     return lines
 
 
-def training(done: "TrainingReport") -> str:
+def training(done: TrainingReport) -> str:
     kinds = list(done.misses["gine"])
     rows = [
         [signals, *(f"{misses[kind]:.1f}" for kind in kinds), " ".join(f"{each:.1f}" for each in done.weights[signals])]
@@ -87,10 +87,10 @@ def info(about: dict[str, Any]) -> str:
     return _table(rows)
 
 
-def figures(columns: "dict[str, dict[str, Figure]]") -> str:
+def figures(columns: dict[str, dict[str, Figure]]) -> str:
     """A row for each metric: the mean, and its 95% interval."""
 
-    def cell(metric: str, figure: "Figure | None") -> str:
+    def cell(metric: str, figure: Figure | None) -> str:
         digits = 3 if metric == "mrr" else 1
         return f"{figure.mean:.{digits}f} ({figure.low:.{digits}f}-{figure.high:.{digits}f})" if figure else ""
 
@@ -104,10 +104,10 @@ def figures(columns: "dict[str, dict[str, Figure]]") -> str:
 
 def _table(rows: list[list[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return "\n".join("   ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows)
 
 
-def _passage(number: int, passage: "Passage") -> str:
+def _passage(number: int, passage: Passage) -> str:
     place = [passage.title, passage.heading, f"page {passage.page}" if passage.page else ""]
     lines = [
         f"[{number}] {', '.join(filter(None, place))} ({passage.doc_id})".replace("  ", " "),

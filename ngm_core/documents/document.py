@@ -140,7 +140,7 @@ def _vector(value: Any) -> bytes:
             vector = np.asarray(value, np.float32)
             if vector.ndim == 1 and 0 < vector @ vector < np.inf:
                 return vector.tobytes()
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pass
     raise InputError("a vector must be a list of finite numbers, not all zero")
 

@@ -118,7 +118,7 @@ def paths_meant(name: str) -> list[str]:
     """The sources that a name can mean if it is a path. It may be an id or a URL, or too odd to be looked up."""
     try:
         return [absolute_name(name), str(source_path(name))] if name else []
-    except (OSError, ValueError, RuntimeError):
+    except OSError, ValueError, RuntimeError:
         return []
 
 

@@ -12,7 +12,7 @@ from ngm_core.errors import InputError, ModelError
 from ngm_core.evaluation.run import Figures, summarise
 from ngm_core.execution import background
 from ngm_core.generation.generator import Generator
-from ngm_core.models.llm.structured import S, Shape, ask_for
+from ngm_core.models.llm.structured import Shape, ask_for
 from ngm_core.text.markers import without_markers
 
 USERS = TASKS = QUESTIONS = 5
@@ -93,5 +93,5 @@ def _prompt(question: str, first: str, second: str) -> str:
     )
 
 
-def _ask(index: Index, shape: type[S], prompt: str) -> S:
+def _ask[S: Shape](index: Index, shape: type[S], prompt: str) -> S:
     return background.run(ask_for(index.generator.load(), shape, prompt, 400))

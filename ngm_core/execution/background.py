@@ -7,10 +7,8 @@ import threading
 from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
-P = ParamSpec("P")
-T = TypeVar("T")
 _SEARCHES_AT_ONCE = 32
 
 
@@ -27,7 +25,7 @@ def _threads(pid: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(_SEARCHES_AT_ONCE, "ngm-search")
 
 
-def run(coroutine: Coroutine[Any, Any, T]) -> T:
+def run[T](coroutine: Coroutine[Any, Any, T]) -> T:
     future = asyncio.run_coroutine_threadsafe(coroutine, _loop(os.getpid()))
     try:
         return future.result()
@@ -35,12 +33,12 @@ def run(coroutine: Coroutine[Any, Any, T]) -> T:
         future.cancel()  # Ctrl-C stops the work too
 
 
-async def wait(coroutine: Coroutine[Any, Any, T]) -> T:
+async def wait[T](coroutine: Coroutine[Any, Any, T]) -> T:
     """From another event loop. Cancelling the wait cancels the work."""
     return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(coroutine, _loop(os.getpid())))
 
 
-def in_thread(function: Callable[P, T]) -> Callable[P, Awaitable[T]]:
+def in_thread[**P, T](function: Callable[P, T]) -> Callable[P, Awaitable[T]]:
     """A step that leaves its event loop free."""
 
     async def step(*args: P.args, **kwargs: P.kwargs) -> T:
@@ -49,7 +47,7 @@ def in_thread(function: Callable[P, T]) -> Callable[P, Awaitable[T]]:
     return step
 
 
-def blocking(function: Callable[P, T]) -> Callable[P, Awaitable[T]]:
+def blocking[**P, T](function: Callable[P, T]) -> Callable[P, Awaitable[T]]:
     """A step that runs on the thread that awaits it."""
 
     async def step(*args: P.args, **kwargs: P.kwargs) -> T:
@@ -58,7 +56,7 @@ def blocking(function: Callable[P, T]) -> Callable[P, Awaitable[T]]:
     return step
 
 
-def finish(coroutine: Coroutine[Any, Any, T]) -> T:
+def finish[T](coroutine: Coroutine[Any, Any, T]) -> T:
     """Run a coroutine that awaits only `blocking` steps. It needs no event loop, so it also works inside one."""
     try:
         coroutine.send(None)

@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
 
-Task = TypeVar("Task")
 Progress = Callable[[str, int, int], None]  # step, tasks done, tasks in all
 
 
@@ -27,7 +26,7 @@ class Engine(Protocol):
     def shards(self, at_least: int) -> int:
         """Into how many tasks to cut work that needs `at_least` that many to bound their size."""
 
-    def map(self, stage: Callable[[Task], Any], tasks: Sequence[Task], needs: Needs) -> Iterator[tuple[int, Any]]:
+    def map[Task](self, stage: Callable[[Task], Any], tasks: Sequence[Task], needs: Needs) -> Iterator[tuple[int, Any]]:
         """Each task's position and JSON-able result, in any order. A task may be run twice."""
 
 
@@ -41,5 +40,5 @@ class LocalEngine:
     def shards(self, at_least: int) -> int:
         return at_least
 
-    def map(self, stage: Callable[[Task], Any], tasks: Sequence[Task], needs: Needs) -> Iterator[tuple[int, Any]]:
+    def map[Task](self, stage: Callable[[Task], Any], tasks: Sequence[Task], needs: Needs) -> Iterator[tuple[int, Any]]:
         return enumerate(map(stage, tasks))

@@ -3,17 +3,13 @@
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
-
-T = TypeVar("T")
-U = TypeVar("U")
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
-def in_threads(function: Callable[[T], U], items: Sequence[T], threads: int | None) -> list[U]:
+def in_threads[T, U](function: Callable[[T], U], items: Sequence[T], threads: int | None) -> list[U]:
     """`threads` of None means one for each core."""
     if threads == 1 or len(items) == 1:
         return list(map(function, items))

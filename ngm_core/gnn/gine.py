@@ -1,12 +1,17 @@
 """GINE, and its contrastive loss. Search runs an ONNX export of this one definition."""
 
+import warnings
+
 import torch
 from torch import nn
 from torch.nn.functional import cross_entropy, normalize
-from torch_geometric.nn import GINEConv
 
 from ngm_core.gnn.subgraphs import SKETCH, Subgraph
 from ngm_core.models.onnx_models import trace
+
+with warnings.catch_warnings():  # on import it compiles layers that are not used here, and torch objects
+    warnings.filterwarnings("ignore", "`torch.jit.script` is not supported", FutureWarning)
+    from torch_geometric.nn import GINEConv
 
 HIDDEN = 384
 

@@ -13,7 +13,7 @@ class Spelling(NamedTuple):
     titled: bool  # a document is about it
 
     @classmethod
-    def parse(cls, stored: str) -> "Spelling":
+    def parse(cls, stored: str) -> Spelling:
         """Stored, the three are joined by SEPARATOR, with `true` or `false` for the last."""
         name, kind, titled = stored.rsplit(SEPARATOR, 2)
         return cls(name, kind, titled == "true")

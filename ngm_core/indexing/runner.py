@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ngm_core.arrays import Array
-from ngm_core.execution.engine import Engine, Needs, Progress, Task
+from ngm_core.execution.engine import Engine, Needs, Progress
 from ngm_core.store.lock import WriteLock
 
 
@@ -28,7 +28,7 @@ class Runner:
         shard = (costs.cumsum() - costs) * (self.engine.shards(math.ceil(total / per_task)) / total)
         return np.split(np.arange(len(costs)), np.flatnonzero(np.diff(shard.astype(int))) + 1)
 
-    def run(
+    def run[Task](
         self, step: str, stage: Callable[[Task], Any], tasks: Sequence[Task], needs: Needs | None = None
     ) -> list[Any]:
         """Results in the order of the tasks."""

@@ -56,7 +56,7 @@ def read_entity(view: View | None, name: str) -> Entity:
     top = np.array([other for other, _ in Counter(others.tolist()).most_common(_SHOWN)], int)
     edges = np.array([first_edge[other] for other in top.tolist()], int)
     stated_in = (each.doc_id for each in _entries(view, graph.edge_chunks(edges)))
-    neighbours = list(map(Neighbour, graph.names(top), graph.edge_texts(edges), stated_in))
+    neighbours = list(map(Neighbour, graph.names(top), graph.edge_texts(edges), stated_in, strict=True))
     documents = dict.fromkeys(_entries(view, view.mentioning(node, _SHOWN).chunk))
     return Entity(graph.names(node)[0], neighbours, list(documents))
 

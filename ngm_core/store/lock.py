@@ -61,7 +61,7 @@ class _DiskLock:
         self.root, self._path = root, root / LOCK
         self._lock = FileLock(self._path, blocking=False)
 
-    def __enter__(self) -> "_DiskLock":
+    def __enter__(self) -> _DiskLock:
         self._lock.acquire()
         self._inode = self._path.stat().st_ino
         return self
@@ -99,7 +99,7 @@ class _Lease:
         self._renewing, self._released = threading.Lock(), threading.Event()
         self._renewer = threading.Thread(target=self._renew, daemon=True)
 
-    def __enter__(self) -> "_Lease":
+    def __enter__(self) -> _Lease:
         held = _head(self._path)
         if held and held["ContentLength"]:  # an empty one was copied here with an index from a disk
             now = parsedate_to_datetime(held["ResponseMetadata"]["HTTPHeaders"]["date"])  # by the server's clock

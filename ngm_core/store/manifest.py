@@ -70,7 +70,7 @@ def read_manifest(root: Path) -> Manifest:
         with s3_errors(root):
             fields = json.loads((root / MANIFEST).read_bytes())
         version = fields["format"]
-    except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
+    except FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError:
         raise not_an_index from None
     if isinstance(version, int) and version > FORMAT:
         raise StoreError(f"{root} has format {version}, and this ngm reads up to {FORMAT}. Upgrade ngm.")

@@ -22,7 +22,7 @@ TRAINING = "training"  # the folder of an unfinished training run
 GINE_NETWORK, GINE_VECTORS = "network", "vectors"  # the one array in each of a trained GINE's folders
 
 
-def table_schema() -> "pyarrow.Schema":
+def table_schema() -> pyarrow.Schema:
     """Without the column `vector`, whose width is the embedder's."""
     import pyarrow as pa  # which a search does not need
 

@@ -43,7 +43,7 @@ class ChunkTable:
     version: int
 
     @classmethod
-    def open(cls, root: Path, name: str, version: int, dimension: int) -> "ChunkTable":
+    def open(cls, root: Path, name: str, version: int, dimension: int) -> ChunkTable:
         table = cls(root / "lance" / f"{name}.lance", version)
         if not any(table.path.glob("_versions/*.manifest")):
             schema = CHUNKS.append(pa.field("vector", pa.list_(pa.float32(), dimension)))
@@ -77,7 +77,7 @@ class ChunkTable:
         write_whole(self._markers / f"{uuid4().hex}.json", json.dumps(fragments).encode())
         return fragments
 
-    def with_unfinished_work(self) -> "ChunkTable":
+    def with_unfinished_work(self) -> ChunkTable:
         """A version that also holds the fragments of runs that were never published. A writer that had lost its lease
         may have marked one that is cleaned up by now."""
         marked = [each for marker in self._markers.glob("[!.]*.json") for each in json.loads(marker.read_text())]
@@ -85,7 +85,7 @@ class ChunkTable:
         fragments = [each for each in marked if all(file["path"] in there for file in json.loads(each)["files"])]
         return self.commit(fragments, np.empty(0, np.int64)) if fragments else self
 
-    def commit(self, fragments: list[str], dropped: Array) -> "ChunkTable":
+    def commit(self, fragments: list[str], dropped: Array) -> ChunkTable:
         """A new version: this one, without the documents whose keys are `dropped`, with the fragments."""
         dataset = self._fresh()
         if dataset.latest_version != self.version:
@@ -100,7 +100,7 @@ class ChunkTable:
             raise self._disturbed()
         return ChunkTable(self.path, dataset.version)
 
-    def compact(self) -> "ChunkTable":
+    def compact(self) -> ChunkTable:
         """A new version without deleted rows or tiny files. Call it on the latest."""
         dataset = self._fresh()
         done = dataset.optimize.compact_files(

@@ -6,7 +6,7 @@ only to views of the same snapshot, and never the stored arrays.
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple, Self, TypeVar
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -24,7 +24,6 @@ from ngm_core.store.visible import VisibleChunks
 from ngm_core.text import bm25
 from ngm_core.text.words import hash_text, valid_text, word
 
-T = TypeVar("T")
 _NAMED_IN_A_MESSAGE = 5
 
 
@@ -72,7 +71,7 @@ class View:
         """The same snapshot and scope, under another filter of the caller's."""
         return self.of(self._snapshot, where, self._scope)
 
-    def remembered(self, name: object, work_out: Callable[[], T]) -> T:
+    def remembered[T](self, name: object, work_out: Callable[[], T]) -> T:
         """Once for these chunks. The value must not point at a view, whose files it would keep open."""
         return self._visible.remembered(name, work_out)
 

@@ -2,14 +2,12 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from ngm_core.arrays import Array, distinct
 from ngm_core.store.columns import Keep, Lists, gather_kept
-
-T = TypeVar("T")
 
 
 class VisibleChunks:
@@ -47,7 +45,7 @@ class VisibleChunks:
         """`gather`, for lists whose first column is a chunk."""
         return self.gather(lists, rows, limit, lambda _, chunk, *rest: self.allows(chunk))
 
-    def remembered(self, name: object, work_out: Callable[[], T]) -> T:
+    def remembered[T](self, name: object, work_out: Callable[[], T]) -> T:
         """Once for these chunks. The value must not point at a view or a snapshot, whose files it would keep open."""
         if name not in self._known:
             self._known[name] = work_out()

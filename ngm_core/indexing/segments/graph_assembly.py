@@ -32,7 +32,7 @@ class _Occurrences(NamedTuple):
     sentence: Array  # in the chunk
     role: Array
 
-    def take(self, entries: Array) -> "_Occurrences":
+    def take(self, entries: Array) -> _Occurrences:
         return _Occurrences(*(column[entries] for column in self))
 
 

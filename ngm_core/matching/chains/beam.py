@@ -49,9 +49,9 @@ def search_chains(hops: Hops, scorers: Scorers, settings: MatchSettings) -> Rank
 
 def _extended(beam: list[_Reached], candidates: Candidates, probabilities: Array, rows: Array) -> list[_Reached]:
     assert candidates.linking_nodes
-    steps = map(Step, candidates.chunk[rows].tolist(), candidates.linking_nodes(rows).tolist())
+    steps = map(Step, candidates.chunk[rows].tolist(), candidates.linking_nodes(rows).tolist(), strict=True)
     chains = [(*beam[chain].chain, step) for chain, step in zip(candidates.chain[rows].tolist(), steps, strict=True)]
-    return list(map(_Reached, probabilities[rows].tolist(), chains))
+    return list(map(_Reached, probabilities[rows].tolist(), chains, strict=True))
 
 
 def _beam(reached: list[_Reached], context: SearchContext, settings: MatchSettings) -> list[_Reached]:

@@ -30,7 +30,7 @@ class Scorer:
     def logits(self, features: Array) -> Array:
         return np.tanh(features @ self.hidden + self.bias) @ self.output + features @ self.linear
 
-    def plus(self, other: "Scorer") -> "Scorer":
+    def plus(self, other: Scorer) -> Scorer:
         """One network whose logits are the sum of both."""
         return Scorer(
             names=self.names,
@@ -40,7 +40,7 @@ class Scorer:
             linear=self.linear + other.linear,
         )
 
-    def on_fewer_features(self, kept: Array, dropped: Array, estimates: Array) -> "Scorer":
+    def on_fewer_features(self, kept: Array, dropped: Array, estimates: Array) -> Scorer:
         """The same network, with each dropped feature estimated from the kept ones, which are both given by name.
         `estimates` is [kept + 1, dropped]: linear weights, and then a constant."""
         names = self.names.tolist()
@@ -80,7 +80,7 @@ class Scorers:
                     hop: Scorer(**{field: file[f"{name}.{hop}.{field}"] for field in Scorer.__annotations__})
                     for hop in cls.__annotations__
                 }
-        except (OSError, ValueError, KeyError, BadZipFile, EOFError, TypeError):
+        except OSError, ValueError, KeyError, BadZipFile, EOFError, TypeError:
             raise InputError(f"{source} is not a scorers file. Make one with `ngm fit`.") from None
         return cls(**{hop: _upgraded(hop, scorer) for hop, scorer in parts.items()})
 

@@ -50,7 +50,7 @@ class DocumentScores:
             return cls(keys, np.zeros(1, np.float32))
         order = keys[starts].argsort(kind="stable")
         weights = hits.weights if len(starts) == len(keys) else np.maximum.reduceat(hits.weights, starts)
-        return cls(keys[starts][order], np.append(over_max(weights.sum(axis=1))[order], 0))
+        return cls(keys[starts][order], np.append(over_max(weights.sum(axis=1))[order], np.float32(0)))
 
     def __getitem__(self, keys: Array) -> Array:
         return self.scores[find(self.keys, keys)]

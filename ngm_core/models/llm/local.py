@@ -22,7 +22,7 @@ class LocalLLM:
         with loading(settings.model, "llm.model"):
             try:  # a cached model needs no network
                 self._tokenizer, self._model = _load(settings.model, local_files_only=True)
-            except (OSError, ValueError):
+            except OSError, ValueError:
                 self._tokenizer, self._model = _load(settings.model, local_files_only=False)
         config = self._model.config
         self._seq2seq = config.is_encoder_decoder

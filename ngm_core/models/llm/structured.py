@@ -5,7 +5,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -20,9 +20,6 @@ class Shape(BaseModel):
     """Base of reply types. Strict endpoints want closed objects, but a stray key does no harm."""
 
     model_config = ConfigDict(json_schema_extra={"additionalProperties": False}, coerce_numbers_to_str=True)
-
-
-S = TypeVar("S", bound=Shape)
 
 
 @dataclass
@@ -40,7 +37,7 @@ def _unmetered(*_: object) -> Iterator[Spent]:
     yield Spent()
 
 
-async def ask_for(llm: LLM, shape: type[S], prompt: str, max_tokens: int, meter: Meter = _unmetered) -> S:
+async def ask_for[S: Shape](llm: LLM, shape: type[S], prompt: str, max_tokens: int, meter: Meter = _unmetered) -> S:
     """A reply that is cut off is asked for again with twice the room, and a malformed one with a reminder."""
     for _ in range(_ATTEMPTS):
         with meter(prompt, max_tokens) as spent:
@@ -58,7 +55,7 @@ async def ask_for(llm: LLM, shape: type[S], prompt: str, max_tokens: int, meter:
     raise ModelError(f"The LLM's reply was {cause}.")
 
 
-def _parse(completion: Completion, shape: type[S]) -> S:
+def _parse[S: Shape](completion: Completion, shape: type[S]) -> S:
     """The first object that fits, whatever fence or prose surrounds it."""
     text = completion.text
     cause = "not JSON" if text else "empty"
@@ -70,7 +67,7 @@ def _parse(completion: Completion, shape: type[S]) -> S:
             return shape.model_validate(value)
         except ValidationError as error:
             cause = f"not of the form asked for ({explain(error.errors()[:1])})"
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             pass
         start = text.find("{", end)
     raise ValueError(cause)
