@@ -32,7 +32,7 @@ test-unit: install
 .tools/bin/weed:
 	micromamba create --quiet --yes --prefix $(CURDIR)/.tools --channel conda-forge seaweedfs
 
-# Not part of `make test`: it needs 4 GB of disk and a few minutes.
+# Not part of `make test`: it needs 8 GB of disk and ten minutes.
 test-vllm: .venv-vllm/installed
 	.venv-vllm/bin/pytest -q tests/cluster/on_vllm.py
 
