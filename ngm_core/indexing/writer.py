@@ -150,7 +150,8 @@ class Writer:
         self._scope.check_changes(stored.keys[changes.given_again | changes.deleted])
         report_changes(report, stored, intake, changes, moves)
 
-        self._use(choose_embedder(self._settings.embedder, self._manifest.embedder, is_foreign(intake.samples)))
+        foreign = self._manifest.embedder is None and is_foreign(intake.samples)
+        self._use(choose_embedder(self._settings.embedder, self._manifest.embedder, foreign))
         self._change(unread_files=self._unread_files(intake), sources=self._places.sources, moved=self._places.moved)
         if changes.wanted.any() or changes.dropped.any():
             self._carry_replies(read, changes)
