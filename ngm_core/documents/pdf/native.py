@@ -1,0 +1,78 @@
+"""PDFium's functions for each of many characters at once, and its coordinates turned into a page's."""
+
+import ctypes
+from collections.abc import Iterable
+from functools import cache
+from itertools import repeat
+from typing import Any, NamedTuple
+
+import numpy as np
+import pypdfium2.raw as pdfium
+
+from ngm_core.documents.pdf.page import Box
+
+POINTER, INT = ctypes.c_void_p, ctypes.c_int
+
+
+@cache
+def function(name: str, result: Any, *arguments: Any) -> Any:
+    """With plain numbers for pointers, which takes a third of the time that pypdfium2's typed bindings do."""
+    return ctypes.PYFUNCTYPE(result, *arguments)(address(getattr(pdfium, name)))
+
+
+def address(pointer: Any) -> int:
+    return ctypes.cast(pointer, POINTER).value or 0
+
+
+def returned(name: str, result: Any, owner: int, indices: Iterable[int]) -> np.ndarray:
+    """What `name(owner, index)` returns for each index."""
+    return np.fromiter(map(function(name, result, POINTER, INT), repeat(owner), indices), np.dtype(result))
+
+
+def filled(name: str, width: int, owner: int, indices: list[int]) -> np.ndarray:
+    """The `width` floats that `name(owner, index, out)` writes for each index, as (indices, width)."""
+    out = np.zeros((len(indices), width), np.float32)
+    list(map(function(name, INT, POINTER, INT, POINTER), repeat(owner), indices, _rows(out)))
+    return out.astype(float)
+
+
+def origins(text_page: int, indices: list[int]) -> tuple[np.ndarray, np.ndarray]:
+    x, y = np.zeros(len(indices)), np.zeros(len(indices))
+    origin = function("FPDFText_GetCharOrigin", INT, POINTER, INT, POINTER, POINTER)
+    list(map(origin, repeat(text_page), indices, _rows(x), _rows(y)))
+    return x, y
+
+
+def _rows(array: np.ndarray) -> range:
+    """Their addresses."""
+    return range(array.ctypes.data, array.ctypes.data + array.nbytes, array.strides[0] or 1)
+
+
+class Frame(NamedTuple):
+    """A page's edges in the file's coordinates, and the quarter turns anticlockwise by which its text is turned."""
+
+    left: float
+    bottom: float
+    right: float
+    top: float
+    turns: int = 0
+
+    @property
+    def extent(self) -> tuple[float, float]:
+        width, height = self.right - self.left, self.top - self.bottom
+        return (height, width) if self.turns % 2 else (width, height)
+
+    def point[T: (float, np.ndarray)](self, x: T, y: T) -> tuple[T, T]:
+        match self.turns:
+            case 0:
+                return x - self.left, self.top - y
+            case 1:
+                return y - self.bottom, x - self.left
+            case 2:
+                return self.right - x, y - self.bottom
+            case _:
+                return self.top - y, self.right - x
+
+    def box(self, left: float, bottom: float, right: float, top: float) -> Box:
+        (x0, y0), (x1, y1) = self.point(left, bottom), self.point(right, top)
+        return Box(min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1))
