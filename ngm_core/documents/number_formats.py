@@ -43,6 +43,7 @@ BUILT_IN_CODES = {
 _LITERAL = r'"[^"]*"|[\\_*].|\[(?![hms]+\])[^\]]*\]|General'
 _LITERALS = regex.compile(_LITERAL, regex.IGNORECASE)
 _DATE_PUNCTUATION = regex.compile(rf"(?:{_LITERAL})(*SKIP)(*FAIL)|\.(?!0)|,", regex.IGNORECASE)
+_BARE_LETTER = regex.compile(rf"(?:{_LITERAL}|e[-+])(*SKIP)(*FAIL)|[a-z]", regex.IGNORECASE)  # as in: 0.0 kg
 _ERA = regex.compile(r"g+e|^e+\W*m", regex.IGNORECASE)
 _CODE_DIGITS = regex.compile(r"[#( ]*0[0 ()-]*0[ ()-]*|[#0() ]+-[#0 -]+")
 _MOST_CODE_CHARACTERS = 255  # Excel's own limit
@@ -118,4 +119,4 @@ def _parsed(code: str) -> _Format:
     if set(signs) & set("ymdhs") and not set(signs.replace(".0", ".").rstrip("0")) & set("0#?"):
         # The formatter would take the points of 31.12.2024 for decimal points, and drop them.
         return _Format(_DATE_PUNCTUATION.sub(r"\\\g<0>", code), is_date=True)
-    return _Format(code, is_label=bool(_CODE_DIGITS.fullmatch(signs)))
+    return _Format(_BARE_LETTER.sub(r"\\\g<0>", code), is_label=bool(_CODE_DIGITS.fullmatch(signs)))

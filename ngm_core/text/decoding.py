@@ -7,6 +7,8 @@ import regex
 _WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _STRAY_BYTES = regex.compile("[\udc80-\udcff]+")
 _SAMPLE_BYTES = 200_000
+# English with only these beyond ASCII gives chardet nothing to go by: it reads a list of prices in euros as Hebrew.
+_WESTERN_SIGNS = "€£¥¢‘’“”–—…•°²³¼½¾©®™§±×µé\xa0".encode("cp1252")
 
 
 def decode(data: bytes, is_html: bool = False) -> str:
@@ -17,9 +19,11 @@ def decode(data: bytes, is_html: bool = False) -> str:
             return data.decode(wide, "replace")
         if (text := _as_utf_8(data)) is not None:
             return text
-    from bs4.dammit import UnicodeDammit
+    from bs4.dammit import EncodingDetector, UnicodeDammit
 
-    return UnicodeDammit(data, is_html=is_html).unicode_markup or ""
+    is_declared = EncodingDetector.find_declared_encoding(data, is_html)
+    is_western = not is_declared and data.translate(None, _WESTERN_SIGNS).isascii()
+    return UnicodeDammit(data, user_encodings=["cp1252"] * is_western, is_html=is_html).unicode_markup or ""
 
 
 def _wide_encoding(data: bytes) -> str | None:

@@ -21,6 +21,8 @@ _KINDS = regex.compile(
     regex.IGNORECASE,
 )
 _LONGEST_CODE = 200  # characters
+_DIGITS = regex.compile(r"\d+")
+_ADDRESS = regex.compile(r"://|@\w+\.\w")
 _YEARS = range(1900, 2101)
 _USUAL_SHARE = 0.6
 _WORDS = regex.compile(r"\p{Lu}?\p{Ll}+|\p{L}+")
@@ -75,6 +77,19 @@ def has_column(row: GridRow, name: str) -> bool:
     return column((cell.text for cell in row.cells.values()), name) is not None
 
 
+def is_stressed_above(row: GridRow, below: Rows) -> bool:
+    return row.is_stressed and not all(other.is_stressed for other in below)
+
+
+def names_a_column(row: GridRow, others: Rows) -> bool:
+    """Whether it has a column's name where `others` have none. In a column of jobs, "Sales manager" is just a job."""
+    return any(
+        is_column_name(cell.text)
+        and not any(is_column_name(other.cells[at].text) for other in others if at in other.cells)
+        for at, cell in row.cells.items()
+    )
+
+
 def holds_data(row: GridRow, below: Rows) -> bool:
     """Whether it has a figure that would not head a column. Years and dates do, above figures of another sort."""
     return any(is_figure(cell) and not _is_period(cell, at, row, below) for at, cell in row.cells.items())
@@ -92,8 +107,18 @@ def stands_out(row: GridRow, others: Rows) -> bool:
 def repeats_value(row: GridRow, others: Rows) -> bool:
     """Whether one of its cells occurs again in its column, as a header would not."""
     for other in others:
-        same = [at for at, cell in row.cells.items() if at in other.cells and other.cells[at].text == cell.text]
+        own = {at: cell.text for at, cell in other.cells.items() if not cell.is_from_above}
+        same = [at for at, cell in row.cells.items() if own.get(at) == cell.text]
         if 0 < len(same) < len(row.cells):
+            return True
+    return False
+
+
+def continues_codes(row: GridRow, below: Rows) -> bool:
+    """Whether it has an address, or a code such as INV-07 above others that differ from it only in their digits."""
+    for at, cell in row.cells.items():
+        others = {_DIGITS.sub("0", other.cells[at].text) for other in below if at in other.cells}
+        if kind_of(cell) == "code" and (_ADDRESS.search(cell.text) or others == {_DIGITS.sub("0", cell.text)}):
             return True
     return False
 
@@ -110,15 +135,15 @@ def steps_of(row: GridRow) -> list[float]:
 def _is_period(cell: GridCell, at: int, row: GridRow, below: Rows) -> bool:
     if kind_of(cell) == "date":
         return usual_kind(below, at) != "date" and sum(kind_of(each) == "date" for each in row.own_cells) > 1
-    if not _is_year(cell):
+    if not is_year(cell):
         return False
     under = [other.cells[at] for other in below if at in other.cells]
-    if 2 * sum(map(_is_year, under)) < len(under):
+    if 2 * sum(map(is_year, under)) < len(under):
         return True
     steps = steps_of(row)
     return set(steps) in ({1}, {-1}) and all(steps_of(other) != steps for other in below)
 
 
-def _is_year(cell: GridCell) -> bool:
+def is_year(cell: GridCell) -> bool:
     """Also 2023/24."""
     return bool(regex.fullmatch(r"\d{4}(?:[-/]\d\d(?:\d\d)?)?", cell.text)) and int(cell.text[:4]) in _YEARS

@@ -6,10 +6,11 @@ from itertools import pairwise
 import regex
 
 from ngm_core.documents.reading import Documents, Reading
-from ngm_core.documents.records.clues import is_column_name
+from ngm_core.documents.records.clues import SAMPLE_ROWS, holds_data, is_column_name
 from ngm_core.documents.records.delimited import fields_up_to, sample_records, split_records
-from ngm_core.documents.records.grid import GridCell, GridRow
+from ngm_core.documents.records.grid import GridCell, GridRow, tidied
 from ngm_core.documents.records.grid_documents import HEADER_REMEDY, grid_documents
+from ngm_core.documents.records.rows import unfenced
 from ngm_core.documents.sources import format_of
 from ngm_core.errors import InputError
 from ngm_core.text.decoding import decode
@@ -18,13 +19,14 @@ _DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\x1f"  # for a file of one column
 _DELIMITER_REMEDY = 'Give one character, or "tab", with --delimiter or documents.delimiter.'
 _EXCEL_HINT = regex.compile(r'"?sep=(.)[ \t",;]*[\r\n]+')
+_PROSE = regex.compile(r"[.!?]$|^(?:\S+ ){4}")
 _SAMPLE_RECORDS = 200
 _LEAST_FIT = 0.5
 _FIRST_LINE_WEIGHT = 0.25
 
 
 def read_csv(data: bytes, reading: Reading) -> Documents:
-    text = decode(data).rstrip("\x1a")
+    text = unfenced(decode(data).rstrip("\x1a"))
     lines = io.StringIO(text, newline="").readlines()
     hint = _EXCEL_HINT.fullmatch(lines[0]) if lines else None
     if hint:
@@ -34,7 +36,7 @@ def read_csv(data: bytes, reading: Reading) -> Documents:
         records = list(split_records(lines, delimiter, reading.part.place))
     rows = []
     for position, (line, fields) in enumerate(records):
-        cells = {at: GridCell(cell, cell) for at, cell in enumerate(map(str.strip, fields)) if cell}
+        cells = {at: GridCell(cell, cell) for at, cell in enumerate(map(tidied, fields)) if cell}
         if cells:
             rows.append(GridRow(line, position, cells, len(fields)))
     header_row = reading.settings.header_row
@@ -93,8 +95,8 @@ def _is_one_column(records: list[list[str]], reading: Reading) -> bool:
     if name.lower() == (reading.settings.text_column or "text").lower() or reading.settings.header_row:
         return True
     has_header_below = any(is_column_name(field) for field in records[1])
-    is_ragged = len({len(fields) for fields in records[1:]}) > 1 or records[1][-1].endswith((".", "!", "?"))
-    return len(name.split()) == 1 and not has_header_below and (is_ragged or is_column_name(name))
+    is_prose = len({len(fields) for fields in records[1:]}) > 1 or any(_PROSE.search(field) for field in records[1])
+    return len(name.split()) == 1 and not has_header_below and (is_prose or name.islower() or is_column_name(name))
 
 
 def _is_punctuation(records: list[list[str]], delimiter: str) -> bool:
@@ -118,7 +120,7 @@ def _with_comments_whole(rows: list[GridRow], lines: list[str]) -> list[GridRow]
     if (
         count
         and rows[count - 1].width == rows[count].width
-        and not any(is_column_name(cell.text) for cell in rows[count].own_cells)
+        and holds_data(rows[count], rows[count + 1 : count + SAMPLE_ROWS])
     ):
         count -= 1
     for at in range(count):

@@ -9,7 +9,7 @@ from ngm_core.documents.records.grid import GridCell, GridRow, Rows
 from ngm_core.documents.tables import CELL_SEPARATOR, labelled_line
 
 _DIGITS = regex.compile(r"-?\d[\d.,]*")
-_MOST_OF_ONE_SHAPE = 0.6  # of a form's values
+_MOST_OF_ONE_SHAPE = 0.7  # of a form's values
 
 
 def is_form(rows: Rows) -> bool:
@@ -18,24 +18,25 @@ def is_form(rows: Rows) -> bool:
     if not sample or sample[0].is_stressed:
         return False
     cells = [row.own_cells for row in sample]
-    if all(map(_has_marked_labels, cells)):
+    if all(map(has_marked_labels, cells)):
         return True
     if any(len(each) != 2 or is_figure(each[0]) for each in cells) or len(cells) < 3:
         return False
     labels, values = [each[0].text for each in cells], [each[1] for each in cells]
     if is_column_name(values[0].text) or len(set(labels)) < len(labels):
         return False
-    if 2 * sum(map(is_column_name, labels[1:])) >= len(labels[1:]):
-        return True
     shapes = Counter(_shape(cell) for cell in values[1:] if kind_of(cell) != "missing")
-    is_sheet = not sample[0].width  # a CSV file is seldom a form
-    return is_sheet and len(shapes) > 1 and max(shapes.values()) <= _MOST_OF_ONE_SHAPE * shapes.total()
+    is_mixed = len(shapes) > 1 and max(shapes.values()) <= _MOST_OF_ONE_SHAPE * shapes.total()
+    has_field_names = 2 * sum(map(is_column_name, labels[1:])) > len(labels[1:])
+    if sample[0].width:  # a CSV file is seldom a form
+        return is_mixed and has_field_names
+    return is_mixed or has_field_names
 
 
 def labelled_values(row: GridRow) -> list[tuple[GridCell, GridCell]]:
     """The (label, value) pairs of a row that has no header, if it reads as such."""
     cells = row.own_cells
-    if _has_marked_labels(cells) or (len(cells) == 2 and not is_figure(cells[0])):
+    if has_marked_labels(cells) or (len(cells) == 2 and not is_figure(cells[0])):
         return list(zip(cells[::2], cells[1::2], strict=True))
     return []
 
@@ -45,7 +46,7 @@ def unheaded_text(row: GridRow) -> str:
     return labelled_line(pairs) or CELL_SEPARATOR.join(cell.text for cell in row.own_cells)
 
 
-def _has_marked_labels(cells: list[GridCell]) -> bool:
+def has_marked_labels(cells: list[GridCell]) -> bool:
     def is_marked(label: GridCell, value: GridCell) -> bool:
         if label.text.endswith(":"):
             return not value.text.endswith(":")

@@ -50,6 +50,11 @@ class GridRow(NamedTuple):
 Rows = Sequence[GridRow]
 
 
+def tidied(text: str) -> str:
+    """A space that does not break looks like any other, so a filter should find it as one."""
+    return text.replace("\xa0", " ").replace("\u202f", " ").strip()
+
+
 def gap_above(rows: Rows, at: int) -> int:
     """The number of empty rows just above one of `rows`."""
     return rows[at].position - rows[at - 1].position - 1 if 0 < at < len(rows) else 0

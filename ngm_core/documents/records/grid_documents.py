@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import regex
+
 from ngm_core.documents.document import Document, column, from_record
 from ngm_core.documents.reading import Documents, Reading
 from ngm_core.documents.records import clues
@@ -13,13 +15,14 @@ from ngm_core.documents.records.grid import GridRow, Rows, used_columns
 from ngm_core.documents.records.headers import column_names, find_header
 from ngm_core.documents.records.regions import find_regions
 from ngm_core.documents.records.rows import own_columns, record_document, row_document
-from ngm_core.documents.tables import labelled_line
+from ngm_core.documents.tables import CELL_SEPARATOR, labelled_line
 from ngm_core.errors import InputError
 
 HEADER_REMEDY = "Give the header's line with --header-row or documents.header_row, or 0 if there is none."
 _MOST_TITLE_CHARACTERS = 200
 _MOST_FORM_ROWS = 60  # a longer one is a list, and each row a document
 _MOST_EMPTY_COLUMNS = 500  # that a row's metadata lists
+_ROW_NUMBERS = regex.compile(r"(?:^n|id|no|nr|num|number|index|row|rank|#)\.?$", regex.IGNORECASE)
 _NO_COLUMNS = dict.fromkeys(["text_column", "title_column", "id_column", "vector_column"])
 
 
@@ -81,21 +84,17 @@ def _table(above: Rows, header: Rows, body: Rows) -> _Table:
 
 def _lacks_corner(header: GridRow, body: Rows) -> bool:
     """R numbers the rows of a table, and writes no field above those numbers."""
-    return (
-        len(body) > 1
-        and all(
-            row.width == header.width + 1 == row.last_column + 1 and row.own_cells[0].text == str(number)
-            for number, row in enumerate(body, 1)
-        )
-        and clues.usual_kind(body, 0) == "number"
-        and not header.own_cells[0].text.lower().endswith(("id", "no", "#"))
-    )
+    if len(body) < 2 or _ROW_NUMBERS.search(header.own_cells[0].text):
+        return False
+    is_one_wider = all(row.width == header.width + 1 == row.last_column + 1 for row in body)
+    return is_one_wider and all(row.own_cells[0].text == str(number) for number, row in enumerate(body, 1))
 
 
 def _table_documents(table: _Table, reading: Reading) -> Documents:
     title = " ".join(row.text for row in table.above)
     if len(title) > _MOST_TITLE_CHARACTERS or sum(not row.is_lone for row in table.above) > 1:
-        title = table.above[0].text if len(table.above[0].text) <= _MOST_TITLE_CHARACTERS else ""
+        first = table.above[0]
+        title = first.text if first.is_lone and len(first.text) <= _MOST_TITLE_CHARACTERS else ""
         yield _whole(table.above, "", reading)
     text_key = column(table.keys.values(), reading.settings.text_column or "text")
     end = start_of_notes(table.body)
@@ -105,8 +104,9 @@ def _table_documents(table: _Table, reading: Reading) -> Documents:
 
     if text_key or (reading.settings.text_column and body):
         yield from _records(table, body, reading)
-    elif not body:
-        yield _whole(table.header, title, reading)
+    elif table.header and not body:
+        text = "\n".join(CELL_SEPARATOR.join(cell.text for cell in row.own_cells) for row in table.header)
+        yield table.header[0].number, _note(text, title, {}, reading)
     elif not table.header and len(body) <= _MOST_FORM_ROWS and _is_one_record(body, reading):
         yield _whole(body, title, reading)
     else:
@@ -125,8 +125,11 @@ def _whole(rows: Rows, title: str, reading: Reading) -> tuple[int, Document]:
     """Notes, or a form, as one document."""
     values = {label.text.removesuffix(":"): value.value for row in rows for label, value in labelled_values(row)}
     short = {label: value for label, value in values.items() if len(f"{label}{value}") <= _MOST_TITLE_CHARACTERS}
-    record = {"text": "\n".join(map(unheaded_text, rows)), "title": title, "metadata": short}
-    return rows[0].number, replace(from_record(record, reading.part.source), is_row=True)
+    return rows[0].number, _note("\n".join(map(unheaded_text, rows)), title, short, reading)
+
+
+def _note(text: str, title: str, metadata: dict[str, Any], reading: Reading) -> Document:
+    return replace(from_record({"text": text, "title": title, "metadata": metadata}, reading.part.source), is_row=True)
 
 
 def _records(table: _Table, body: Rows, reading: Reading) -> Documents:
@@ -151,7 +154,8 @@ def _rows(table: _Table, body: Rows, reading: Reading) -> Documents:
     names, keys = table.names, table.keys
     own_keys = own_columns(keys.values(), reading.settings)
     own_places = [at for at, key in keys.items() if key in own_keys]
-    figures = {at for at in list(names)[1:] if clues.usual_kind(body[: clues.SAMPLE_ROWS], at) == "number"}
+    sample = [row for row in body[: clues.SAMPLE_ROWS] if len(row.cells) > 2]
+    figures = {at for at in list(names)[1:] if clues.usual_kind(sample, at) == "number"}
     empty = _empty_values(table)
     has_overflows = 2 * sum(_overflows(row, table) for row in body) < len(body)
     for row, group in grouped(body) if names else ((row, "") for row in body):

@@ -32,6 +32,8 @@ def find_header(rows: Rows, text_column: str | None) -> Header:
     if is_form(rows) and len(rows[top].own_cells) <= max(len(row.own_cells) for row in rows[: top + 1][:2]):
         first = next(at for at, row in enumerate(rows) if not row.is_lone)
         return Header(first, first)
+    if top and _is_short_header(rows, top - 1):
+        top -= 1
     row, below = rows[top], rows[top + 1 : top + 1 + SAMPLE_ROWS]
     if not _is_header(row, below):
         return Header(top, top, _may_be_a_scale(row, below))
@@ -49,6 +51,8 @@ def column_names(header: Rows) -> dict[int, str]:
     levels = []
     for level, row in enumerate(header):
         texts = {at: " ".join(cell.text.split()) for at, cell in row.cells.items()}
+        if level:  # a row of units has a dash for a column without one
+            texts = {at: text for at, text in texts.items() if text.strip("-–—")}
         if level + 1 < len(header) and len(row.own_cells) == len(row.cells):
             texts = _spread_right(texts, header[:level], header[level + 1 :])
         levels.append([texts.get(at, "") for at in columns])
@@ -86,27 +90,35 @@ def _first_full_row(rows: Rows) -> int:
         is_preamble = row.own_cells[0].text.endswith(":") and len(row.cells) < usual
         if len(row.cells) + has_corner >= _FULL_SHARE * usual and not is_preamble:
             return at
-        if row.width >= usual and clues.has_column_names(row) and _is_above_data(sample, at):
-            return at
     return 0
 
 
-def _is_above_data(rows: Rows, at: int) -> bool:
-    return at + 1 < len(rows) and clues.holds_data(rows[at + 1], rows[at + 2 : at + 2 + SAMPLE_ROWS])
+def _is_short_header(rows: Rows, at: int) -> bool:
+    """Whether a row that is less full than the next is the header all the same, with some columns unnamed."""
+    row, below = rows[at], rows[at + 1 : at + 1 + SAMPLE_ROWS]
+    if row.is_lone or row.own_cells[0].text.endswith(":") or clues.holds_data(row, below):
+        return False
+    if not _is_header(below[0], below[1:]):
+        return clues.stands_out(row, below)
+    is_next_marked = below[0].is_stressed or clues.stands_out(below[0], below[1:])
+    return clues.has_column_names(row) and not is_next_marked and not clues.names_a_column(below[0], below[1:])
 
 
 def _row_naming_text(rows: Rows, top: int, text_column: str | None) -> int | None:
     """A cell below the header may just happen to say "text", so a later row needs more in its favour."""
+    name = text_column or "text"
     for at, row in enumerate(rows[:HEADER_WITHIN]):
-        if not clues.has_column(row, text_column or "text"):
+        if not clues.has_column(row, name) or (at < top and clues.has_column(rows[top], name)):
             continue
+        if text_column:
+            return at
+        recurs = clues.repeats_value(row, rows[at + 1 : HEADER_WITHIN])
         if at <= top:
-            if at == top or not row.is_lone or not clues.has_column(rows[top], text_column or "text"):
-                return None if clues.repeats_value(row, rows[at + 1 : HEADER_WITHIN]) and _is_data(row) else at
-        elif text_column or (at <= top + 2 and not _is_data(row) and not clues.has_column_names(rows[top])):
-            is_wider = len(row.cells) > len(rows[top].cells)
-            if text_column or is_wider or clues.has_column_names(row) or gap_above(rows, at):
-                return at
+            return None if recurs and _is_data(row) else at
+        is_wider = max(row.width, len(row.cells)) > max(rows[top].width, len(rows[top].cells))
+        is_marked = clues.has_column(row, "id") or clues.has_column(row, "title") or is_wider
+        if at <= top + _MOST_HEADER_ROWS and is_marked and not recurs and not _is_data(row):
+            return at
     return None
 
 
@@ -122,7 +134,7 @@ def _is_header(row: GridRow, below: Rows) -> bool:
     """Most tables have one, so it takes a reason to say no."""
     if row.is_lone and not row.width and len(row.text.split()) > _MOST_WORDS_OVER_A_LIST:
         return False
-    if not below or (row.is_stressed and not below[-1].is_stressed) or clues.has_column_names(row):
+    if not below or (clues.is_stressed_above(row, below)) or clues.has_column_names(row):
         return True
     if clues.stands_out(row, below):
         return True
@@ -134,8 +146,7 @@ def _is_header(row: GridRow, below: Rows) -> bool:
         return is_scale or has_corner or clues.is_column_name(row.own_cells[0].text)
     if any(clues.is_column_name(cell.text) for cell in row.own_cells):
         return True
-    are_codes = (clues.kind_of(cell) == "code" == clues.usual_kind(below, at) for at, cell in row.cells.items())
-    return not any(are_codes) and not clues.repeats_value(row, below)
+    return not clues.continues_codes(row, below) and not clues.repeats_value(row, below)
 
 
 def _may_be_a_scale(row: GridRow, below: Rows) -> bool:
@@ -153,7 +164,7 @@ def _is_subheader(rows: Rows, at: int) -> bool:
     if gap_above(rows, at) or (row.is_lone and row.first_column <= above.first_column) or clues.holds_data(row, below):
         return False
     is_indented = row.first_column > above.first_column or row.cells[row.first_column].is_from_above
-    is_stressed = row.is_stressed and not below[-1].is_stressed
+    is_stressed = clues.is_stressed_above(row, below)
     if any(_is_spanned(above, column) for column, cell in row.cells.items() if not cell.is_from_left):
         is_merged = len(above.own_cells) < len(above.cells)
         return is_indented or is_stressed or clues.stands_out(row, below) or (is_merged and not above.is_stressed)

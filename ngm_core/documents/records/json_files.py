@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 
 from ngm_core.documents.document import Document, column
 from ngm_core.documents.reading import Documents, Reading
-from ngm_core.documents.records.rows import flattened, record_documents, table_documents
+from ngm_core.documents.records.rows import flattened, record_documents, table_documents, unfenced
 from ngm_core.errors import InputError
 from ngm_core.text.decoding import decode
 from ngm_core.text.words import valid_text
@@ -25,16 +26,21 @@ def json_lines(text: str, place: Callable[[int], str]) -> Iterator[tuple[int, An
 
 
 def read_json_lines(data: bytes, reading: Reading) -> Documents:
-    return record_documents(json_lines(decode(data), reading.part.place), reading)
+    """Some programs write one list under this name."""
+    text = unfenced(decode(data))
+    if not reading.part.start and text.lstrip().startswith("["):
+        with suppress(ValueError):
+            return record_documents(enumerate(json.loads(text, strict=False), 1), reading)
+    return record_documents(json_lines(text, reading.part.place), reading)
 
 
 def read_json(data: bytes, reading: Reading) -> Documents:
     """A list of records, alone or under one key; one record; or anything else, as one document of its values."""
     try:
-        value = json.loads(decode(data).strip("\x1a \t\r\n") or "[]", strict=False)
+        value = json.loads(unfenced(decode(data)).rstrip("\x1a \t\r\n").lstrip("\x1a") or "[]", strict=False)
     except json.JSONDecodeError as error:
         if error.msg != "Extra data":
-            raise
+            raise ValueError(f"it is not valid JSON: {error.msg}, line {error.lineno}, column {error.colno}") from None
         return read_json_lines(data, reading)
     text_column = reading.settings.text_column or "text"
     if isinstance(value, dict) and column(value, text_column):

@@ -15,6 +15,7 @@ _MOST_COLUMNS = 16_384
 _MOST_ROWS = 1_048_576
 _MOST_SPACES = 100
 _BOLD_WEIGHTS = ("bold", "600", "700", "800", "900")
+_STROKE_PROPERTIES = ("text-line-through-style", "text-line-through-type")
 _LABEL_DIGITS = regex.compile(r"[^\d.,]*0\d[\d ()-]*|[\d() ]+-[\d -]+")
 _DURATION = regex.compile(r"(-?)P(?:(\d+)D)?T?(?:(\d+)H)?(?:(\d+)M)?(?:([\d.]+)S)?")
 
@@ -127,8 +128,8 @@ class _Table:
         given = self._styles.get(name, {})
         if "font-weight" in given:
             outer = outer._replace(is_bold=given["font-weight"] in _BOLD_WEIGHTS)
-        if "text-line-through-style" in given:
-            outer = outer._replace(is_struck=given["text-line-through-style"] != "none")
+        if strokes := [given[name] for name in _STROKE_PROPERTIES if name in given]:
+            outer = outer._replace(is_struck="none" not in strokes)
         if position := given.get("text-position"):  # "super 58%", or a percentage of the font's height
             is_lowered = position.startswith(("sub", "-"))
             outer = outer._replace(is_raised=not is_lowered and not position.startswith("0"), is_lowered=is_lowered)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ngm_core.documents.records import clues
 from ngm_core.documents.records.clues import SAMPLE_ROWS
-from ngm_core.documents.records.forms import is_form
+from ngm_core.documents.records.forms import has_marked_labels, is_form
 from ngm_core.documents.records.grid import GridRow, Rows, gap_above, used_columns
 
 _MOST_NESTING = 3  # tables beside tables that stand below others, and so on
@@ -37,10 +37,8 @@ def _stacked(rows: Rows, text_column: str) -> Iterator[Region]:
     first = 0  # in `full`
     for number in range(1, len(full)):
         previous, at = full[number - 1], full[number]
-        distance = rows[at].position - rows[previous].position
-        is_spaced = number + 1 < len(full) and gap_above(rows, previous) == distance - 1 == gap_above(rows, at + 1)
-        is_apart = distance > 1 and not is_spaced
-        if not is_apart and not _may_interrupt(rows[previous], rows[at]):
+        is_apart = _is_apart(rows, previous, at)
+        if not is_apart and at == previous + 1 and not _may_interrupt(rows[previous], rows[at]):
             continue
         table = [rows[each] for each in [full[first], *full[max(first + 1, number - SAMPLE_ROWS) : number]]]
         if _begins_table(rows[at], _rows_below(rows, at), table, is_apart, text_column):
@@ -50,6 +48,15 @@ def _stacked(rows: Rows, text_column: str) -> Iterator[Region]:
                 top = cut
             start, first = cut, number
     yield Region(rows[top:start], rows[start:])
+
+
+def _is_apart(rows: Rows, previous: int, at: int) -> bool:
+    """Whether a gap or a title lies between two rows. In a file that is double-spaced, a gap means nothing."""
+    if at == previous + 1:
+        gap = gap_above(rows, at)
+        return gap > 0 and not gap_above(rows, previous) == gap == gap_above(rows, at + 1)
+    has_gap = rows[at].position - rows[previous].position > at - previous
+    return has_gap or rows[at].is_stressed or rows[at - 1].is_stressed or len(rows[at - 1].cells) > 1
 
 
 def _may_interrupt(previous: GridRow, row: GridRow) -> bool:
@@ -80,25 +87,52 @@ def _begins_table(row: GridRow, below: Rows, table: Rows, is_apart: bool, text_c
     if row.text == header.text:
         return True
     if clues.has_column(header, text_column) and row.width == header.width and not row.is_stressed:
-        return clues.has_column_names(row)
+        return clues.has_column_names(row) and clues.names_a_column(row, body)
     if is_form(table) and is_form([row, *below]):
         return False
-    is_stressed = row.is_stressed and not below[-1].is_stressed
+    if _has_other_shape(row, below, table):
+        return True
     if clues.holds_data(row, below):
-        is_scale = is_stressed and header.is_stressed and len(set(clues.steps_of(row))) == 1 < len(clues.steps_of(row))
-        return is_scale or _has_other_shape(row, below, table) or (is_form([row, *below]) and not is_form(table))
-    if is_stressed or clues.has_column_names(row) or _has_other_shape(row, below, table):
+        return _is_scale(row, below) or _begins_form(row, below, table)
+    if clues.is_stressed_above(row, below):
         return True
     if clues.repeats_value(row, [*body, *below]):
         return False
-    if clues.stands_out(row, below):
-        return not (is_form(table) and len(row.own_cells) == 2 and not clues.is_column_name(row.own_cells[1].text))
-    shares_header = {cell.text for cell in row.own_cells} & {cell.text for cell in header.own_cells}
-    if shares_header or all(clues.stands_out(each, body) for each in [row, *below]):
+    return _is_plain_header(row, below, table)
+
+
+def _is_scale(row: GridRow, below: Rows) -> bool:
+    """A bold header of numbers such as 10, 20, 30. A total is bold too."""
+    steps = clues.steps_of(row)
+    return clues.is_stressed_above(row, below) and len(steps) > 1 and len(set(steps)) == 1 and steps[0] != 0
+
+
+def _begins_form(row: GridRow, below: Rows, table: Rows) -> bool:
+    is_unlike = len(row.own_cells) != len(table[-1].own_cells) or (
+        has_marked_labels(row.own_cells) and not has_marked_labels(table[-1].own_cells)
+    )
+    return is_unlike and is_form([row, *below]) and not is_form(table)
+
+
+def _is_plain_header(row: GridRow, below: Rows, table: Rows) -> bool:
+    """For a row of words after a gap, which is not bold."""
+    header, *body = table
+    if clues.has_column_names(row) and clues.names_a_column(row, [*body, *below]):
+        return True
+    if is_form(table) and len(row.own_cells) == 2:
+        return False
+    if {cell.text for cell in row.own_cells} & {cell.text for cell in header.own_cells}:
+        return True
+    if all(clues.stands_out(each, body) for each in [row, *below]):  # words have taken the place of figures
         return True
     is_far = row.position - table[-1].position > 2
-    is_named = any(clues.is_column_name(cell.text) for cell in row.own_cells)
-    return bool(body) and is_far and is_named and not header.is_stressed
+    is_named = clues.names_a_column(row, [*body, *below])
+    if clues.stands_out(row, below):
+        is_cased_alike = all(cell.text[0].islower() <= header.text[0].islower() for cell in row.own_cells)
+        return is_named or not body or (is_cased_alike and (is_far or not header.is_stressed))
+    if not body or header.is_stressed:
+        return False
+    return (is_far and not row.width) or (is_named and (is_far or not row.width))
 
 
 def _has_other_shape(row: GridRow, below: Rows, table: Rows) -> bool:
@@ -165,7 +199,8 @@ def _are_apart(left: Rows, right: Rows, text_column: str) -> bool:
     if any(clues.has_column(side[0], text_column) for side in (left_full, right_full)):
         return False
     keys = [row.cells[row.first_column] for row in right_full[1:]]
-    has_own_keys = len({key.text for key in keys}) == len(keys) and not any(map(clues.is_figure, keys))
+    are_names = not any(map(clues.is_figure, keys)) or (len(keys) > 1 and all(map(clues.is_year, keys)))
+    has_own_keys = are_names and len({key.text for key in keys}) == len(keys)
     rows_short = sum(row.position > right[-1].position for row in left_full)
     if has_own_keys and len({row.first_column for row in right_full[1:]}) == 1:
         return bool(rows_short) or not right[0].width  # an empty column in a CSV file is seldom meant as a border

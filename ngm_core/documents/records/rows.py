@@ -13,6 +13,13 @@ from ngm_core.errors import InputError
 _MAX_METADATA_CHARACTERS = 200
 
 
+def unfenced(text: str) -> str:
+    """Without the fence that a table keeps when it is pasted from a chat or a web page. Lines keep their numbers."""
+    if not text.startswith("```") or not text.rstrip().endswith("\n```"):
+        return text
+    return text[text.index("\n") :].rstrip().removesuffix("```")
+
+
 def flattened(value: Any, label: str = "") -> Iterator[tuple[str, str]]:
     """Nested values as (path of keys, text)."""
     if isinstance(value, Mapping):

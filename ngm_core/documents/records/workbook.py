@@ -3,12 +3,13 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
 from ngm_core.documents.blocks import subscript, superscript
 from ngm_core.documents.number_formats import comparable, formatted
-from ngm_core.documents.records.grid import GridCell
+from ngm_core.documents.records.grid import GridCell, tidied
 
 MOST_COPIED_CELLS = 5_000_000  # that merging or repeating may add to a workbook's own
 
@@ -80,10 +81,11 @@ def text_cell(runs: Iterable[tuple[str, TextStyle]]) -> GridCell | None:
             piece = subscript(text, piece)
         text += piece.lstrip(" ") if was_struck and text.endswith(" ") else piece
         is_bold, was_struck = is_bold and (style.is_bold or not piece.strip()), False
-    text = text.strip()
+    text = tidied(text)
     return GridCell(text, text, is_bold) if text else None
 
 
+@lru_cache(maxsize=10_000)  # dates and prices recur, and formatting is half of the time that a sheet takes
 def number_cell(value: float, code: str, style: TextStyle, from_1904: bool) -> GridCell | None:
     text = "" if style.is_struck else formatted(value, code, from_1904)
     return GridCell(text, comparable(value, code, from_1904), style.is_bold) if text else None
