@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
 
-from ngm_core.config import EmbedderSettings, Settings, load_settings
+from ngm_core.config import EmbedderSettings, Settings, load_settings, with_source_options
 from ngm_core.errors import BusyError, InputError, StoreError, UnreadFilesError
 from ngm_core.execution import background
 from ngm_core.execution.paths import MANIFEST, SNAPSHOTS, is_remote, location, s3_errors
@@ -82,6 +82,9 @@ class Index:
         *,
         prune: bool = False,
         replace: bool = False,
+        labels: Mapping[str, Any] | None = None,
+        exclude: str | Iterable[str] = (),
+        url_prefix: str | None = None,
         engine: Engine | None = None,
         progress: Progress | None = None,
         dry_run: bool = False,
@@ -92,10 +95,13 @@ class Index:
         If some files cannot be read, the rest are indexed and `UnreadFilesError` is raised.
         `prune` also removes what came from these sources before and is no longer in them.
         `replace` lets a file's records also replace those of the same ids that came from elsewhere.
+        `labels` become metadata, `exclude` has globs of files to leave out, and `url_prefix` with a file's path below
+        its source gives its `url`. The index remembers these three for each source.
         `dry_run` changes nothing, and estimates the LLM calls and tokens that the real run would need.
         """
         listed = sources if isinstance(sources, Iterable) and not isinstance(sources, str | Mapping) else [sources]
-        with self.writing(engine, progress) as writer:
+        settings = with_source_options(self.settings, labels, exclude, url_prefix)
+        with self.writing(engine, progress, settings=settings) as writer:
             report = writer.add(listed, prune, dry_run, replace)
         if report.failed:
             raise UnreadFilesError(report)
@@ -192,7 +198,7 @@ class Index:
         """Counts, models, snapshots and unread files."""
         manifest = read_manifest(self.path)
         kept = {"snapshots_kept": min(manifest.snapshot, 1 + bool(manifest.retired))}
-        shown = manifest.model_dump(mode="json", exclude={"retired", "moved"})
+        shown = manifest.model_dump(mode="json", exclude={"retired", "moved", "textless"})
         return {"path": str(self.path), "graph_signal": manifest.graph_signal} | shown | kept
 
     def export(self, target: str | os.PathLike[str], format: Literal["graphml", "parquet"] = "graphml") -> Path:
@@ -231,7 +237,11 @@ class Index:
 
     @contextmanager
     def writing(
-        self, engine: Engine | None = None, progress: Progress | None = None, scope: Where | None = None
+        self,
+        engine: Engine | None = None,
+        progress: Progress | None = None,
+        scope: Where | None = None,
+        settings: Settings | None = None,
     ) -> Iterator[Writer]:
         """Holds the write lock."""
         from ngm_core.execution.engine import LocalEngine
@@ -240,7 +250,7 @@ class Index:
 
         try:
             with writing(self.path, engine or LocalEngine(), progress) as runner:
-                yield Writer(self.path, self.settings, runner, scope)
+                yield Writer(self.path, settings or self.settings, runner, scope)
         finally:
             self.published.forget()
 

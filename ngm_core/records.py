@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 NOT_FOUND = "Not in the documents."  # the whole text of an answer that has no evidence
 BUILT_IN_FIELDS = ("doc_id", "source", "title", "page")  # of a passage, which filters know beside its metadata
+URL_FIELD = "url"  # of the metadata
 Where = dict[str, Any]  # a filter: a condition for each field
 
 
@@ -84,6 +85,7 @@ class Passage:
     score: float
     metadata: dict[str, Any]
     why: Why
+    url: str | None = None  # its metadata's
 
     def __repr__(self) -> str:
         return (
@@ -121,6 +123,7 @@ class Citation:
     text: str
     start: int
     end: int
+    url: str | None = None
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from ngm_core import BuildReport, Index
+from ngm_core.config import with_source_options
 from ngm_core.inspection import browse
 from ngm_core.records import Where
 
@@ -15,9 +16,14 @@ def add_records(index: Index, scope: Where | None, records: list[dict[str, Any]]
 
 
 def add_files(
-    index: Index, scope: Where | None, files: list[tuple[str, bytes]], replacing: bool = False
+    index: Index,
+    scope: Where | None,
+    files: list[tuple[str, bytes]],
+    replacing: bool = False,
+    options: dict[str, Any] | None = None,
 ) -> BuildReport:
-    with index.writing(scope=scope) as writer:
+    """`options` are those of `with_source_options`."""
+    with index.writing(scope=scope, settings=with_source_options(index.settings, **options or {})) as writer:
         report = writer.upload(files, replacing)
     return _as_seen(report, index, scope)
 

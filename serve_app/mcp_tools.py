@@ -39,6 +39,7 @@ class Hit:
     start: int
     text: str
     linked_by: list[str]
+    url: str | None
 
     @classmethod
     def of(cls, passage: Passage) -> Self:
@@ -50,6 +51,7 @@ class Hit:
             start=passage.start,
             text=passage.text,
             linked_by=[hop.via for hop in passage.why.chain if hop.via],
+            url=passage.url,
         )
 
 

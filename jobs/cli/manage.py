@@ -34,6 +34,23 @@ def index(
     vector_column: Annotated[
         str | None, typer.Option(metavar="NAME", help="Vectors that the index's embedder made beforehand.")
     ] = None,
+    delimiter: Annotated[
+        str | None, typer.Option(metavar="CHAR", help="Of CSV files, where it is in doubt: one character, or tab.")
+    ] = None,
+    header_row: Annotated[
+        int | None, typer.Option(metavar="N", min=0, help="The row that heads each table, or 0 if none does.")
+    ] = None,
+    label: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KEY=VALUE", help="Metadata for all that is indexed. It is remembered; KEY= removes it."),
+    ] = None,
+    exclude: Annotated[
+        list[str] | None,
+        typer.Option(metavar="GLOB", help="Files or folders to leave out. It is remembered; '' forgets them all."),
+    ] = None,
+    url_prefix: Annotated[
+        str | None, typer.Option(metavar="URL", help="With a file's path below its source, it gives the file's url.")
+    ] = None,
     triples: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Your own graph: JSONL of id and triples.")
     ] = None,
@@ -47,13 +64,20 @@ def index(
     Example: ngm index notes/ wiki.jsonl --index my.ngm
     """
     from ngm_core import Index, UnreadFilesError, load_settings
+    from ngm_core.config import parse_labels, with_source_options
     from ngm_core.documents.sources import Resolved, absolute_name, list_source, source_path
 
     from ..engines import engine_for
 
     columns = {"text": text_column, "title": title_column, "id": id_column, "vector": vector_column}
-    named = {f"{kind}_column": name for kind, name in columns.items() if name is not None}
+    of_tables = {f"{kind}_column": name for kind, name in columns.items()}
+    named = {
+        key: value
+        for key, value in (of_tables | {"delimiter": delimiter, "header_row": header_row}).items()
+        if value is not None
+    }
     settings = load_settings(config, documents=named, graph={"triples": triples} if triples else {})
+    settings = with_source_options(settings, parse_labels(label or []), exclude or [], url_prefix)
     if address:
         from ..submission import submit
 

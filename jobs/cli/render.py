@@ -18,7 +18,10 @@ def search_result(result: SearchResult) -> str:
 
 
 def answer(reply: Answer) -> str:
-    cited = [f"[{each.passage}] {each.title or each.doc_id}\n{_indented(each.text)}" for each in reply.citations]
+    cited = [
+        f"[{each.passage}] {each.title or each.doc_id}{f' ({each.url})' if each.url else ''}\n{_indented(each.text)}"
+        for each in reply.citations
+    ]
     return "\n\n".join([reply.text, *cited, *reply.notes])
 
 
@@ -114,6 +117,7 @@ def _passage(number: int, passage: Passage) -> str:
         _indented(passage.text),
     ]
     why = passage.why
+    lines += [f"    {passage.url}"] if passage.url else []
     lines.append(f"    score {passage.score:.3f}, coverage gain {why.gain:.3f}")
     if why.chain[1:]:
         hops = (f"-({hop.via})-> " if hop.via else "-> " if at else "" for at, hop in enumerate(why.chain))

@@ -18,6 +18,7 @@ from ngm_core.config.sections import (
     StrictModel,
     TrainingSettings,
 )
+from ngm_core.config.source_options import parse_labels, with_source_options
 
 __all__ = [
     "ChunkSettings",
@@ -36,4 +37,6 @@ __all__ = [
     "StrictModel",
     "TrainingSettings",
     "load_settings",
+    "parse_labels",
+    "with_source_options",
 ]

@@ -16,6 +16,8 @@ DEFAULT_READER = "google/flan-t5-base"
 # Paths are made absolute, because Ray's workers have another working directory.
 FilePath = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
 ModelName = Annotated[str, AfterValidator(lambda name: str(Path(name).resolve()) if Path(name).is_dir() else name)]
+LabelKey = Annotated[str, Field(min_length=1, max_length=200)]
+Label = str | bool | int | float | list[str | bool | int | float]
 
 
 class StrictModel(BaseModel):
@@ -38,6 +40,11 @@ class DocumentSettings(StrictModel):
     title_column: str | None = None
     id_column: str | None = None
     vector_column: str | None = None  # made by the index's embedder; such a record is one chunk
+    delimiter: str | None = Field(None, max_length=3)  # of a CSV file: one character, or "tab"
+    header_row: int | None = Field(None, ge=0)  # the line or row that holds a table's header; 0 if it has none
+    labels: dict[LabelKey, Label] = {}  # metadata for all that is indexed
+    exclude: tuple[str, ...] = ()  # globs
+    url_prefix: str | None = Field(None, max_length=2048)
     max_file_mb: int = Field(512, ge=1)  # plain JSONL and Parquet are read in parts, and may be any size
     max_unpacked_mb: int = Field(1024, ge=1)
 

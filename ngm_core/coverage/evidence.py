@@ -6,7 +6,7 @@ import numpy as np
 
 from ngm_core.arrays import Array
 from ngm_core.coverage.demand import Pool
-from ngm_core.records import Hop, Lookalike, NodeMatch, Passage, Statement, Why
+from ngm_core.records import URL_FIELD, Hop, Lookalike, NodeMatch, Passage, Statement, Why
 from ngm_core.store.chunk import EncodedChunk
 
 
@@ -44,6 +44,7 @@ class Evidence:
             covers=covers,
             graph=self.statements.get(chunk, []),
         )
+        metadata = stored.metadata()
         return Passage(
             doc_id=stored.doc_id,
             chunk_id=stored.chunk_id,
@@ -55,6 +56,7 @@ class Evidence:
             start=stored.start,
             end=stored.end,
             score=round(float(self.pool.prior[position]), 6),
-            metadata=stored.metadata(),
+            metadata=metadata,
             why=why,
+            url=url if isinstance(url := metadata.get(URL_FIELD), str) and url else None,
         )

@@ -2,14 +2,15 @@
 
 import json
 import math
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from pydantic_core import to_jsonable_python
 
 from ngm_core.config import DocumentSettings
+from ngm_core.documents.blocks import Kind
 from ngm_core.errors import InputError
 from ngm_core.text.words import hash_text, valid_text
 
@@ -22,16 +23,25 @@ class Section(NamedTuple):
     page: int | None = None
 
 
+class BlockSpan(NamedTuple):
+    """Where a block lies in its document's text."""
+
+    start: int
+    end: int
+    kind: Kind = "paragraph"
+    context: str = ""  # see `Block.context`
+
+
+class Mark(NamedTuple):
+    """A link's target or an anchor's name, at an offset in the document's text."""
+
+    offset: int
+    name: str
+
+
 HEADING_SEPARATOR = " > "
-COLUMN_SEPARATOR = " | "  # in a table's header row, which ends the heading path of its rows
 MAX_ID_CHARACTERS = 2048
 _USUAL = DocumentSettings()
-
-
-class Converted(NamedTuple):
-    text: str
-    sections: list[Section]
-    title: str = ""
 
 
 @dataclass(frozen=True)
@@ -42,11 +52,17 @@ class Document:
     source: str = ""
     metadata: str = "{}"  # JSON
     sections: list[Section] = field(default_factory=lambda: [Section(0)])
+    blocks: Sequence[BlockSpan] = ()  # none where the text is as the user gave it
+    links: Sequence[Mark] = ()
+    anchors: Sequence[Mark] = ()
     triples: str = ""  # JSON, where the user brings the graph
     vector: bytes = b""  # float32, where the user brings the embedding
-    fingerprint: str = ""  # of its file's bytes, where it is a whole file
+    fingerprint: str = ""  # of all that it was made from, where that is known without converting its file
     anonymous: bool = False  # its id was made from its content
     namespace: str = ""  # keeps apart records that different files, sheets or keys have given the same id
+    is_row: bool = False  # of a table with no text column
+    place: str = ""  # the words of its file's name and folders
+    own_content: int | None = None  # `content`, from before its origin added to its title or metadata
 
     @property
     def full_id(self) -> str:
@@ -55,8 +71,36 @@ class Document:
 
     def digest(self) -> int:
         """Changes whenever anything stored about the document does. A file's is known without converting it."""
-        content = [self.fingerprint] if self.fingerprint else [self.text, self.title, repr(self.sections)]
-        return hash_text("\0".join([*content, self.source, self.metadata, self.triples, self.vector.hex()]))
+        content = [self.fingerprint]
+        if not self.fingerprint:
+            content = [self.text, self.title, repr(self.sections), self.metadata, self.place]
+        return hash_text("\0".join([*content, self.source, self.triples, self.vector.hex()]))
+
+    def content(self) -> int:
+        if self.own_content is not None:
+            return self.own_content
+        return content_key(self.text, self.title, self.metadata)
+
+    def with_metadata(self, metadata: Mapping[str, Any]) -> Self:
+        stored = metadata_json(metadata)
+        return replace(self, metadata=stored, fingerprint=self.fingerprint and self.fingerprint + stored)
+
+
+def outline_json(document: Document) -> str:
+    """What a document has beside its plain fields, on its way from one stage to the next."""
+    return json.dumps([document.sections, document.blocks, document.links, document.anchors, document.is_row])
+
+
+def with_outline(document: Document, stored: str) -> Document:
+    sections, blocks, links, anchors, is_row = json.loads(stored)
+    return replace(
+        document,
+        sections=list(map(Section._make, sections)),
+        blocks=list(map(BlockSpan._make, blocks)),
+        links=list(map(Mark._make, links)),
+        anchors=list(map(Mark._make, anchors)),
+        is_row=is_row,
+    )
 
 
 def content_key(text: str, title: str, metadata: str) -> int:
@@ -70,14 +114,9 @@ def namespace_of(source: str, sheet: str = "") -> str:
     return f"{source}#{sheet}!" if sheet else f"{source}#"
 
 
-def joined(pieces: Iterable[tuple[str, str, int | None]]) -> tuple[str, list[Section]]:
-    """One text from (text, heading, page) pieces, each a section."""
-    texts, sections, start = [], [], 0
-    for text, heading, page in pieces:
-        texts.append(text)
-        sections.append(Section(start, heading, page))
-        start += len(text) + 2
-    return "\n\n".join(texts), sections or [Section(0)]
+def metadata_json(metadata: Mapping[str, Any]) -> str:
+    plain = to_jsonable_python(_mended(metadata), inf_nan_mode="null", bytes_mode="base64", fallback=_plain)
+    return json.dumps(plain, sort_keys=True)
 
 
 def column(names: Iterable[Any], wanted: str) -> Any:
@@ -108,9 +147,7 @@ def from_record(record: object, source: str = "", settings: DocumentSettings = _
     triples = json.dumps(_mended(rest.pop("triples")), default=_plain) if isinstance(rest.get("triples"), list) else ""
     if isinstance(rest.get("metadata"), Mapping):  # BEIR and LangChain nest it
         rest = dict(rest.pop("metadata")) | rest
-    metadata = json.dumps(
-        to_jsonable_python(_mended(rest), inf_nan_mode="null", bytes_mode="base64", fallback=_plain), sort_keys=True
-    )
+    metadata = metadata_json(rest)
     doc_id = given_id or (f"{source}#" if source else "") + f"{hash_text(f'{title}|{text}|{metadata}'):016x}"
     namespace = namespace_of(source) if source and given_id else ""
     return Document(

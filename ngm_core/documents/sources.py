@@ -5,6 +5,7 @@ import gzip
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, cast
 
@@ -14,6 +15,7 @@ from ngm_core.execution.paths import MANIFEST, SNAPSHOTS, is_remote, location, s
 PART_BYTES = 16 << 20
 LINE_FORMATS = {".jsonl", ".ndjson"}
 SPLIT_FORMATS = {*LINE_FORMATS, ".parquet"}
+_INSTALLED = {"node_modules", "site-packages", "__pycache__"}
 
 
 def format_of(path: Path) -> str:
@@ -50,6 +52,10 @@ class Part:
             data = file.read(self.end - file.tell())
             return data if data.endswith(b"\n") else data + file.readline()
 
+    def head(self, size: int) -> bytes:
+        with self.path.open("rb") as file:
+            return (gzip.GzipFile(fileobj=file) if self.is_packed else file).read(size)
+
     def place(self, line: int) -> str:
         """For a message. It reads all that comes before the part, to count the lines."""
         starts = range(0, self.start, PART_BYTES) if format_of(self.path) in LINE_FORMATS else ()
@@ -78,7 +84,7 @@ class Listing:
     name: str  # as given, but absolute
     path: Path  # with the links to folders followed
     files: dict[Path, int]  # and their sizes
-    skipped: dict[str, str]  # links that were not followed, and why
+    skipped: dict[str, str]  # links and folders that were not followed, and why
 
     def covers(self, source: str) -> bool:
         return covers(str(self.path), source)
@@ -94,6 +100,13 @@ def covers(path: str, source: str) -> bool:
     from regex import match
 
     return bool(match(f"{glob_translate(path)}|{glob_translate(path + '/**')}", source))
+
+
+def base_of(path: str) -> str:
+    """A glob's folder, or the path itself."""
+    if not glob.has_magic(path) or path.startswith("upload:") or (not is_remote(path) and Path(path).exists()):
+        return path
+    return "/".join(takewhile(lambda part: not glob.has_magic(part), path.split("/"))) or "/"
 
 
 def is_inside(source: str, folder: str) -> bool:
@@ -165,6 +178,9 @@ def _files(root: Path, skipped: dict[str, str]) -> Iterator[tuple[Path, int]]:
         folder, is_index = location(f"s3://{parent}") if remote else Path(parent), MANIFEST in names
         is_index &= SNAPSHOTS in folders
         for name in [name for name in folders if is_index or name.startswith((".", "__MACOSX"))]:
+            del folders[name if remote else folders.index(name)]
+        for name in _INSTALLED.intersection(folders):
+            skipped[str(folder / name)] = "folder of installed code, which is indexed only if given itself"
             del folders[name if remote else folders.index(name)]
         if not remote:
             links = (folder / name for name in folders if (folder / name).is_symlink())

@@ -1,104 +1,163 @@
-"""Tables as text, and as records. A row always keeps its headers."""
+"""A table as blocks. Each row is written with its headers, so any piece of the table can be read alone."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
-from itertools import zip_longest
-from typing import Any
+from collections.abc import Iterable, Sequence
+from itertools import groupby, takewhile, zip_longest
+from typing import NamedTuple
 
-from ngm_core.config import DocumentSettings
-from ngm_core.documents.document import Document, column, from_record
-from ngm_core.documents.sources import Part
-from ngm_core.errors import InputError
+import regex
 
-NumberedRows = list[tuple[int, Any]]  # each with its line
-_HEADER_WITHIN = 30  # rows
-_MAX_METADATA_CHARACTERS = 200
+from ngm_core.documents.blocks import Block, Link
 
-
-def labelled_rows(grid: Sequence[Sequence[str]], header_rows: int) -> Iterator[str]:
-    """Each row as "header: cell; header: cell"."""
-    rows = [[" ".join(cell.split()) for cell in row] for row in grid]
-    headers = [" ".join(dict.fromkeys(cells)).strip() for cells in zip_longest(*rows[:header_rows], fillvalue="")]
-    for row in rows[header_rows:]:
-        yield _line(zip_longest(headers, row, fillvalue=""))
-    body = [cells for cells in zip_longest(*rows[header_rows:], fillvalue="")]  # noqa: C416
-    yield "; ".join(header for header, cells in zip_longest(headers, body, fillvalue="") if header and not any(cells))
+CELL_SEPARATOR = "; "
+_FIGURE = regex.compile(r"[-+−(]?\p{Sc}? ?\d[\d.,:/' -]* ?(?:%|\p{Sc})?\)?")
+_YEAR = regex.compile(r"(?:19|20)\d\d(?:[-/]\d\d(?:\d\d)?)?")
+_LABEL = regex.compile(r"(?:^|(?<=; ))([^:;\n]{1,80}): ")
+_MOST_HEADER_ROWS = 3
 
 
-def flattened(value: Any, label: str = "") -> Iterator[tuple[str, str]]:
-    """Nested values as (path of keys, text)."""
-    if isinstance(value, Mapping):
-        for key, inner in value.items():
-            yield from flattened(inner, f"{label} {key}".strip())
-    elif isinstance(value, list) and any(isinstance(item, Mapping | list) for item in value):
-        for item in value:
-            yield from flattened(item, label)
-    elif value is not None and not isinstance(value, bytes):
-        yield label, ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+class Cell(NamedTuple):
+    """One that spans several places is given in each, with `is_repeat` in all but the first."""
+
+    text: str
+    is_stressed: bool = False  # marked as a header, or all bold
+    is_repeat: bool = False
+    links: tuple[Link, ...] = ()
 
 
-def grid_documents(grid: NumberedRows, part: Part, settings: DocumentSettings) -> Iterator[tuple[int, Document]]:
-    """The header is the first row that names the text column or, failing that, the first that is about as full as
-    the rest. What stands above it is the table's title."""
-    rows = [(line, cells) for line, cells in grid if any(cell != "" for cell in cells)]
-    if not rows:
-        return
-    filled = [sum(cell != "" for cell in cells) for _, cells in rows[:_HEADER_WITHIN]]
-    usual = max(Counter(filled).items(), key=lambda pair: pair[::-1])[0]
-    full = next(at for at, count in enumerate(filled) if count >= min(usual, max(2, 0.7 * usual)))
-    named = (at for at in range(min(full + 3, len(rows))) if column(rows[at][1], settings.text_column or "text"))
-    top = next(named, full)
-    title = " ".join(str(cell) for _, cells in rows[:top] for cell in cells if cell != "")
-    header = _distinct([" ".join(str(cell).split()) for cell in rows[top][1]])
-    records = []
-    for line, cells in rows[top + 1 :]:
-        if any(cell != "" for cell in cells[len(header) :]) and column(header, settings.text_column or "text"):
-            raise InputError(f"{part.place(line)}: more cells than the header has. Put the text in double quotes.")
-        pairs = zip_longest(_distinct(header + [""] * (len(cells) - len(header))), cells, fillvalue="")
-        if cells != rows[top][1]:  # a header may be repeated
-            records.append((line, {name: cell for name, cell in pairs if cell != "" or name in rows[top][1]}))
-    if records or column(header, settings.text_column or "text"):
-        yield from table_documents(records, part, settings, title)
+Row = Sequence[Cell]
+_EMPTY = Cell("")
+
+
+def table_blocks(
+    grid: Sequence[Row], header_rows: int | None = None, caption: str = "", page: int | None = None
+) -> list[Block]:
+    """Each row as "header: cell; header: cell". Give `header_rows` only where the file declares it.
+
+    A row that is one cell across the whole table is a title for the rows below it.
+    """
+    rows = [[cell._replace(text=" ".join(cell.text.split())) for cell in row] for row in grid]
+    rows = [row for row in rows if any(cell.text for cell in row)]
+    titles = list(takewhile(_is_band, rows[:-1]))
+    caption = " ".join(" ".join([caption, *(row[0].text for row in titles)]).split())
+    rows = rows[len(titles) :]
+    count = _count_header_rows(rows) if header_rows is None else max(header_rows - len(titles), 0)
+    count = count if count < len(rows) else 0
+    headers = column_headers([[cell.text for cell in row] for row in rows[:count]])
+
+    blocks = [Block("paragraph", caption, page)] if caption else []
+    blocks += [Block("row", text, page) for text in [_unused_headers(headers, rows[count:])] if text]
+    group = ""
+    for row in rows[count:]:
+        if _is_band(row):
+            group = text = row[0].text
+        else:
+            text = _row_text(headers, row) if headers else _unheaded_row_text(row)
+        links = tuple(link for cell in row if not cell.is_repeat for link in cell.links)
+        blocks.append(Block("row", text, page, context=", ".join(filter(None, [caption, group])), links=links))
+    return blocks
+
+
+def column_headers(header_rows: Sequence[Sequence[str]]) -> list[str]:
+    """One for each column: "Autumn" over "Refunds" gives "Autumn Refunds"."""
+    return [" ".join(filter(None, dict.fromkeys(cells))) for cells in zip_longest(*header_rows, fillvalue="")]
+
+
+def labelled_line(pairs: Iterable[tuple[str, str]]) -> str:
+    """From (header, cell) pairs. Empty cells are left out."""
+    shown = (f"{header.removesuffix(':')}: {cell}" if header else cell for header, cell in pairs if cell)
+    return CELL_SEPARATOR.join(shown)
+
+
+def labelled_cells(row: str) -> list[regex.Match[str]]:
+    """Where each "header: " stands in a row's text. Group 1 is the header."""
+    return list(_LABEL.finditer(row))
+
+
+def header_spans(row: str) -> list[tuple[int, int]]:
+    """None where a row has one label, which is then its own and no column's."""
+    labels = labelled_cells(row)
+    return [label.span() for label in labels] if labels and labels[-1].start() else []
+
+
+def is_figure(text: str) -> bool:
+    """A number, an amount or a date in digits. A year is not, since it often heads a column."""
+    return bool(_FIGURE.fullmatch(text)) and not _YEAR.fullmatch(text)
+
+
+def _is_band(row: Row) -> bool:
+    return len(row) > 1 and all(cell.is_repeat and cell.text == row[0].text for cell in row[1:])
+
+
+def _row_text(headers: list[str], row: Row) -> str:
+    """A cell that spans columns is written once, under all of their headers."""
+    pairs: list[tuple[str, str]] = []
+    for at, cell in enumerate(row):
+        header = headers[at] if at < len(headers) else ""
+        if cell.is_repeat and pairs and pairs[-1][1] == cell.text:
+            pairs[-1] = (" / ".join(filter(None, dict.fromkeys([pairs[-1][0], header]))), cell.text)
+        else:
+            pairs.append((header, cell.text))
+    return labelled_line(pairs)
+
+
+def _unheaded_row_text(row: Row) -> str:
+    """Labels stand beside their values, as in a form."""
+    runs = groupby(enumerate(row), lambda each: each[1].text if each[1].text else each[0])
+    cells = [cell for _, run in runs for at, (_, cell) in enumerate(run) if not (at and cell.is_repeat)]
+    labels, values = cells[::2], cells[1::2]
+    if len(cells) == 2 or (len(labels) == len(values) and _are_labels(labels, values)):
+        pairs = zip(labels, values, strict=True)
+        return labelled_line((label.text, value.text) if value.text else ("", label.text) for label, value in pairs)
+    if cells and _are_labels(cells[:1], cells[1:]):
+        return labelled_line([(cells[0].text, CELL_SEPARATOR.join(cell.text for cell in cells[1:] if cell.text))])
+    return labelled_line(("", cell.text) for cell in cells)
+
+
+def _are_labels(labels: Row, values: Row) -> bool:
+    def is_label(cell: Cell) -> bool:
+        return cell.is_stressed or cell.text.endswith(":")
+
+    filled = [cell for cell in values if cell.text]
+    return all(map(is_label, labels)) and bool(filled) and not any(map(is_label, filled))
+
+
+def _unused_headers(headers: list[str], body: Sequence[Row]) -> str:
+    """Those of empty columns, which no row would show."""
+    used = {at for row in body for at, cell in enumerate(row) if cell.text}
+    return CELL_SEPARATOR.join(dict.fromkeys(header for at, header in enumerate(headers) if header and at not in used))
+
+
+def _count_header_rows(rows: Sequence[Row]) -> int:
+    """A wrong header makes every row state something false, so a table in doubt gets none."""
+    if len(rows) < 2:
+        return 0
+    stressed = len(list(takewhile(lambda row: all(cell.is_stressed for cell in row if cell.text), rows)))
+    if 0 < stressed < len(rows) and stressed <= _MOST_HEADER_ROWS:
+        is_data = [any(is_figure(cell.text) for cell in row) for row in rows[1:stressed]]
+        count = 1 + len(list(takewhile(lambda each: not each, is_data)))
+    elif _opens_with_headers(rows):
+        count = 1
     else:
-        yield 0, from_record({"text": "; ".join(header), "title": title}, part.source)
+        return 0
+    while count < min(_MOST_HEADER_ROWS, len(rows) - 1) and _needs_subheaders(rows[count - 1], rows[count]):
+        count += 1
+    return count
 
 
-def table_documents(
-    records: NumberedRows, part: Part, settings: DocumentSettings, title: str = ""
-) -> Iterator[tuple[int, Document]]:
-    """Records, if there is a text column. If not, each row's text is all its cells; an `id` column is then just one
-    of them, unless it is named, since every table numbers its rows from 1."""
-    if settings.text_column or any(column(record, "text") for _, record in records):
-        yield from record_documents(records, part, settings)
-        return
-    for line, record in records:
-        text = _line(flattened({key: cell for key, cell in record.items() if key != settings.vector_column}))
-        short = {key: cell for key, cell in record.items() if len(str(cell)) <= _MAX_METADATA_CHARACTERS}
-        wanted = {settings.id_column, settings.vector_column, settings.title_column or "title"} - {None}
-        own = {key: record[key] for name in wanted if (key := column(record, str(name))) is not None}
-        for _, row in record_documents([(line, own | {"text": text, "metadata": short})], part, settings):
-            yield line, replace(row, title=row.title or title)
+def _opens_with_headers(rows: Sequence[Row]) -> bool:
+    """For a table whose first row looks like the others."""
+    first, *body = rows
+    if _are_labels(first[::2], first[1::2]) or any(is_figure(cell.text) for cell in first):
+        return False
+    if max(map(len, rows)) > 2:
+        return True
+    values = [(row[1] if len(row) > 1 else _EMPTY).text for row in body]
+    is_numeric = [bool(_FIGURE.fullmatch(text)) for text in values if text]
+    return len(first) == 2 and len(is_numeric) > 1 and all(is_numeric) and not _FIGURE.fullmatch(first[1].text)
 
 
-def record_documents(
-    records: Iterable[tuple[int, Any]], part: Part, settings: DocumentSettings
-) -> Iterator[tuple[int, Document]]:
-    source = part.source
-    for line, record in records:
-        try:
-            yield line, from_record(record, source, settings)
-        except InputError as error:
-            raise InputError(f"{part.place(line)}: {error}. Fix or remove that record.") from None
-
-
-def _line(pairs: Iterable[tuple[str, str]]) -> str:
-    return "; ".join(f"{header}: {cell}" if header else cell for header, cell in dict.fromkeys(pairs) if cell)
-
-
-def _distinct(names: list[str]) -> list[str]:
-    """A blank or repeated header takes its column's number."""
-    seen: dict[str, None] = {}
-    for number, name in enumerate(names, 1):
-        seen[name if name and name not in seen else f"{name or 'column'} {number}"] = None
-    return list(seen)
+def _needs_subheaders(above: Row, row: Row) -> bool:
+    """Whether a header spans columns that the next row tells apart."""
+    spanned = [at for at in range(1, len(above)) if above[at].is_repeat and above[at].text == above[at - 1].text != ""]
+    named = [at for at in spanned if at < len(row) and row[at].text and not row[at].is_repeat]
+    return bool(named) and not any(is_figure(cell.text) for cell in row)

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from ngm_core.documents.record_files import json_lines
+from ngm_core.documents.records.json_files import json_lines
 from ngm_core.errors import InputError
 from ngm_core.text.decoding import decode
 

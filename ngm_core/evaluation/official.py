@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ngm_core.documents.record_files import json_lines
+from ngm_core.documents.records.json_files import json_lines
 from ngm_core.errors import InputError
 from ngm_core.questions.labels import Dataset, Labelled
 from ngm_core.text.decoding import decode

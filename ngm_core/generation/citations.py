@@ -41,6 +41,7 @@ def citation(sentence: Sentence, passages: list[Passage]) -> Citation:
         text=sentence.text,
         start=sentence.start,
         end=sentence.end,
+        url=passage.url,
     )
 
 

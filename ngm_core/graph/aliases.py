@@ -1,5 +1,5 @@
-"""Short forms of names: "IBM", "J. T. Doe". An alias is a link between two nodes, which stay apart. It is derived
-afresh with the graph, so it goes when the documents behind it go."""
+"""Short forms of names: "IBM", "J. T. Doe", "HRLinks". An alias is a link between two nodes, which stay apart. It is
+derived afresh with the graph, so it goes when the documents behind it go."""
 
 import numpy as np
 import regex
@@ -9,16 +9,22 @@ from ngm_core.graph.roles import Role
 from ngm_core.text.words import name_key
 
 _CAPITALISED = regex.compile(r"\p{Lu}[\p{L}'’]*")
-is_short_form = regex.compile(r"\p{Lu}{2,6}|(?:\p{Lu}(?:\. ?| )){1,4}\p{Lu}\p{Ll}[\p{L}'’]*").fullmatch
+_JOINED = r"\p{Lu}(?:\p{Lu}+|\p{Ll}+)\p{Lu}\p{Ll}\p{L}*|\p{Lu}\p{Ll}+\p{Lu}{2,}"
+is_short_form = regex.compile(
+    rf"\p{{Lu}}{{2,6}}|(?:\p{{Lu}}(?:\. ?| )){{1,4}}\p{{Lu}}\p{{Ll}}[\p{{L}}'’]*|{_JOINED}"
+).fullmatch
+SHORT_FORMS = ("acronym", "initials", "joined")
+_MOST_JOINED = 3
 
 
-def short_keys(name: str) -> tuple[int, int]:
-    """The keys of a name's acronym and of its form with initials, or zeros."""
+def short_keys(name: str) -> tuple[int, int, int]:
+    """The keys of a name's SHORT_FORMS, or zeros."""
     parts = _CAPITALISED.findall(name) if " " in name else []
     if not 2 <= len(parts) <= 6 or is_short_form(name):
-        return 0, 0
+        return 0, 0, 0
     letters = [part[0] for part in parts]
-    return name_key("".join(letters)), name_key(" ".join([*letters[:-1], parts[-1]]))
+    joined = name_key("".join(parts)) if len(parts) <= _MOST_JOINED and parts == name.split() else 0
+    return name_key("".join(letters)), name_key(" ".join([*letters[:-1], parts[-1]])), joined
 
 
 def choose_aliases(keys: Array, nodes: Array, beside: Array) -> tuple[Array, Array]:

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ngm_core.arrays import run_starts
-from ngm_core.graph.aliases import short_keys
+from ngm_core.graph.aliases import SHORT_FORMS, short_keys
 from ngm_core.graph.roles import Role
 from ngm_core.text.words import name_key
 
@@ -35,5 +35,7 @@ def merge_names(spellings: pa.Table) -> pa.Table:
         ]
     )
     nodes = ranked.filter(run_starts(ranked["key"].to_numpy())).select(NODES.names).cast(NODES)
-    acronyms, initials = np.array(list(map(short_keys, nodes["name"].to_pylist())), np.int64).reshape(-1, 2).T
-    return nodes.append_column("acronym", pa.array(acronyms)).append_column("initials", pa.array(initials))
+    keys = np.array(list(map(short_keys, nodes["name"].to_pylist())), np.int64).reshape(-1, len(SHORT_FORMS))
+    for form, column in zip(SHORT_FORMS, keys.T, strict=True):
+        nodes = nodes.append_column(form, pa.array(column))
+    return nodes

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from ngm_core.graph.extraction import Extraction, Mention, Relation, distinct_relations
-from ngm_core.graph.roles import Role
+from ngm_core.graph.roles import REFERENCE, Role
 from ngm_core.models.llm.structured import Shape
 from ngm_core.text.words import fold, name_key, valid_text
 
@@ -60,8 +60,8 @@ def home_of(link: Graph.Link, folded_chunks: list[str]) -> int:
 def with_graph(
     by_rules: Iterable[Mention], sentences: list[str], entities: list[Graph.Entity], links: list[Graph.Link]
 ) -> Extraction:
-    """The given graph takes the place of the rule-made one. The chunk's subjects stay, since chains start there."""
-    mentions = [mention for mention in by_rules if mention.role <= Role.LEAD]
+    """The given graph takes the place of the rule-made one. The chunk's subjects and cross-references stay."""
+    mentions = [mention for mention in by_rules if mention.role <= Role.LEAD or mention.type == REFERENCE]
     folded = [fold(sentence) for sentence in sentences]
     ends = [Graph.Entity(name=name, type="", description="") for link in links for name in (link.head, link.tail)]
     seen = {0}

@@ -9,7 +9,7 @@ from ngm_core.documents.sources import paths_meant
 from ngm_core.errors import InputError
 from ngm_core.execution.paths import location
 from ngm_core.indexing.catalogue import Catalogue
-from ngm_core.indexing.intake import Intake
+from ngm_core.indexing.intake import EXCLUDED, Intake
 from ngm_core.records import BuildReport, FileReport
 
 
@@ -51,9 +51,10 @@ def compare(stored: Catalogue, intake: Intake, recipe: int, outdated: Array) -> 
 
 
 def outdated_sources(stored: Catalogue, intake: Intake, moves: dict[str, str], prune: bool) -> set[str]:
-    """The files that were given again, where they were or where they have moved. With `prune`, also those that the
-    sources no longer have. A file that could not be read keeps its documents."""
-    outdated = intake.whole | {source for source, path in moves.items() if path in intake.whole}
+    """The files that were given again, or are now excluded, where they were or where they have moved. With `prune`,
+    also those that the sources no longer have. A file that could not be read keeps its documents."""
+    given = intake.whole | {source for source, cause in intake.skipped.items() if cause == EXCLUDED}
+    outdated = given | {source for source, path in moves.items() if path in given}
     if not prune or not stored.sources:
         return outdated
     _check_mounted(intake)
@@ -117,7 +118,7 @@ def report_changes(
             files.append(removal(source, deleted[source], stored.size_of(source)))
         else:
             files.append(FileReport(source, "replaced" if stored.has(source) else "added", "", *counts))
-    files += [FileReport(source, "skipped", cause) for source, cause in intake.skipped.items()]
+    files += [FileReport(source, "skipped", cause) for source, cause in intake.skipped.items() if source not in deleted]
     files += [FileReport(source, "failed", message) for source, message in report.failed.items()]
     report.files = sorted(files, key=lambda each: each.source)
 

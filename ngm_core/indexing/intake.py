@@ -13,19 +13,22 @@ import pyarrow as pa
 from ngm_core.arrays import Array, offsets_of, run_starts
 from ngm_core.config import DocumentSettings
 from ngm_core.documents.document import Document, from_record
-from ngm_core.documents.readers import FORMATS
+from ngm_core.documents.formats import FORMATS
 from ngm_core.documents.sources import PART_BYTES, Listing, Part, format_of, split
 from ngm_core.errors import InputError
 from ngm_core.execution.engine import Needs
 from ngm_core.execution.spill import SpilledRows, load
 from ngm_core.indexing.catalogue import Catalogue
 from ngm_core.indexing.runner import Runner
-from ngm_core.indexing.stages.read import Read
+from ngm_core.indexing.source_options import SourceOptions
+from ngm_core.indexing.stages.read import Read, ReadTask
 from ngm_core.records import BuildReport
 from ngm_core.text.words import valid_text
 
 Source = str | os.PathLike[str] | Mapping[str, Any] | Document
+EXCLUDED = "excluded"
 _COST_OF_A_FILE = 8192  # in bytes
+_COST_OF_AN_UNKNOWN_FILE = 1 << 20
 _RECORDS_PER_FILE = 4096
 
 
@@ -46,6 +49,7 @@ class ReadFile(NamedTuple):
 
     source: str
     documents: list[Document]
+    left_out: list[str]
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,7 @@ class Intake:
     listings: list[Listing]
     whole: set[str]  # the files that were read, whether or not they hold anything
     skipped: dict[str, str]  # files and links that were not, and why
+    textless: list[int]  # the digests of those in which OCR found nothing
 
 
 class Reception:
@@ -68,10 +73,12 @@ class Reception:
     def __init__(self, read: Read, runner: Runner, report: BuildReport) -> None:
         self._read, self._runner, self._report = read, runner, report
         self._results: list[dict[str, Any]] = []
+        self._file_results: list[dict[str, Any]] = []
         self._parts: list[Part] = []
         self._listings: list[Listing] = []
         self._whole: set[str] = set()
         self._skipped: dict[str, str] = {}
+        self._left_out = Counter[str]()
 
     def take_records(self, records: Iterator[Document], place: Callable[[list[Document]], list[Document]]) -> None:
         """`place` gives each record the identity of the stored document that its id names."""
@@ -82,32 +89,39 @@ class Reception:
 
     def take_read_files(self, files: list[ReadFile]) -> None:
         self._whole.update(each.source for each in files)
+        self._left_out.update(reason for each in files for reason in each.left_out)
         self._results.append(self._read.store([(-1, 0, document) for each in files for document in each.documents]))
 
-    def take_listings(self, listings: list[Listing], settings_of: Callable[[str], DocumentSettings]) -> None:
-        runner, failed = self._runner, self._report.failed
-        self._listings = listings
+    def take_listings(self, listings: list[Listing], options: SourceOptions) -> None:
+        """In place of any that it took before."""
+        runner, failed = self._runner, dict[str, str]()
+        self._listings, self._report.failed = listings, failed
         files = {path: size for listing in listings for path, size in listing.files.items()}
         runner.engine.check_visible([next(iter(listing.files)) for listing in listings if listing.files])
-        unknown = {
-            str(path): f"unknown format {format_of(path)}".strip() for path in files if format_of(path) not in FORMATS
-        }
-        for name in unknown.keys() & {str(listing.path) for listing in listings}:
-            failed[name] = f"{name}: {unknown.pop(name)}. Convert it to one of {' '.join(sorted(FORMATS))}."
-        self._skipped = unknown | {link: cause for listing in listings for link, cause in listing.skipped.items()}
+        self._skipped = {link: cause for listing in listings for link, cause in listing.skipped.items()}
+        self._skipped |= {name: EXCLUDED for name in [*map(str, files), *self._skipped] if options.excludes(name)}
 
-        parts = [part for path, size in files.items() if format_of(path) in FORMATS for part in split(path, size)]
-        self._parts = parts
-        self._whole.update(part.source for part in parts)
-        groups = runner.cut(np.array([part.end - part.start + _COST_OF_A_FILE for part in parts]), PART_BYTES)
-        tasks = [[(at, parts[at], settings_of(parts[at].source)) for at in group.tolist()] for group in groups]
-        for result in runner.run("Reading", self._read, tasks, Needs(pool=True)):
-            self._results.append(result)
+        parts = [part for path, size in files.items() if str(path) not in self._skipped for part in split(path, size)]
+        groups = runner.cut(np.array([_cost_of(part) for part in parts]), PART_BYTES)
+        reads = [
+            ReadTask(at, part, options.settings_of(part.source), options.origin_of(part.source))
+            for at, part in enumerate(parts)
+        ]
+        tasks = [[reads[at] for at in group.tolist()] for group in groups]
+        self._parts, self._file_results = parts, runner.run("Reading", self._read, tasks, Needs(pool=True))
+        named = {str(listing.path) for listing in listings}
+        for result in self._file_results:
             for number, message in result["failed"]:
                 failed.setdefault(parts[number].source, message)
+            for number, reason, message in result["skipped"]:
+                if parts[number].source in named:
+                    failed[parts[number].source] = message
+                else:
+                    self._skipped[parts[number].source] = reason
+        self._whole = {part.source for part in parts} - self._skipped.keys()
 
     def finish(self) -> Intake:
-        results, report = self._results or [self._read.store([])], self._report
+        results, report = self._results + self._file_results or [self._read.store([])], self._report
         tables = [load(each["summary"]) for each in results]
         spilled = Spilled([each["path"] for each in results], offsets_of(np.array([len(table) for table in tables])))
         summary = pa.concat_tables(tables)
@@ -122,7 +136,8 @@ class Reception:
         kept = np.sort(rows[first])
 
         counts = {"repeated document": int((~first).sum()), "no text": int((sizes[kept] == 0).sum())}
-        report.skipped = dict(Counter(self._skipped.values()) + Counter(counts))
+        left_out = sum((Counter(each["left_out"]) for each in self._file_results), self._left_out)
+        report.skipped = dict(Counter(self._skipped.values()) + Counter(counts) + left_out)
         whole = self._whole - report.failed.keys()
         report.failed = {valid_text(name): valid_text(message) for name, message in report.failed.items()}
         return Intake(
@@ -134,6 +149,7 @@ class Reception:
             listings=self._listings,
             whole=whole,
             skipped={valid_text(name): cause for name, cause in self._skipped.items()},
+            textless=[digest for each in self._file_results for digest in each["textless"]],
         )
 
     def _refuse_repeated_id(self, spilled: Spilled, numbers: Array) -> None:
@@ -146,6 +162,12 @@ class Reception:
         if any(row["part"] < 0 for row in pair):
             raise InputError(message)
         self._report.failed.setdefault(pair[0]["source"], message)
+
+
+def _cost_of(part: Part) -> int:
+    """A film or an archive is only glanced at, and must not make a task of its own."""
+    size = part.end - part.start
+    return _COST_OF_A_FILE + (size if format_of(part.path) in FORMATS else min(size, _COST_OF_AN_UNKNOWN_FILE))
 
 
 def repeated_id(doc_id: str, place: str, other_place: str) -> str:

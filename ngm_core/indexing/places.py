@@ -7,23 +7,21 @@ A file is known by its path. So that a moved one leaves no twin behind, a move i
 A disk that is not mounted is gone too, so being gone is never enough.
 """
 
-import glob
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cache, partial
-from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
 from rapidfuzz.distance import Postfix
 
 from ngm_core.config import DocumentSettings
-from ngm_core.documents.sources import Listing, covers, is_inside
+from ngm_core.documents.sources import Listing, base_of, covers, is_inside
 from ngm_core.execution.paths import is_remote, location
 from ngm_core.indexing.catalogue import Catalogue
-from ngm_core.indexing.columns import Columns, named_columns
 from ngm_core.indexing.intake import Intake
+from ngm_core.indexing.source_options import SourceOptions, named_columns, updated
 from ngm_core.store.manifest import KnownSource, Manifest
 from ngm_core.text.words import valid_text
 
@@ -32,13 +30,14 @@ class Places:
     def __init__(self, root: Path, manifest: Manifest, stored: Catalogue, settings: DocumentSettings) -> None:
         """What no stored document came from is forgotten."""
         self._root, self._stored, self._settings = root, stored, settings
-        self.sources = {name: known for name, known in manifest.sources.items() if self._holds(_base(known.path))}
+        self.sources = {name: known for name, known in manifest.sources.items() if self._holds(base_of(known.path))}
         self.moved = {old: new for old, new in manifest.moved.items() if self._holds(old)}
         self._by_mark: dict[str, list[KnownSource]] = defaultdict(list)
         for known in self.sources.values():
             for mark in known.marks:
                 self._by_mark[mark].append(known)
         self._suspected: dict[str, str] = {}  # moves that only the marks speak for
+        self._settled: set[str] = set()  # the sources given now that have their earlier options already
         self._moved_files: dict[str, str] = {}
         self._is_gone = cache(_is_gone)
 
@@ -47,18 +46,21 @@ class Places:
         named = named_columns(self._settings)
         for listing in listings:
             path, before = str(listing.path), self.sources.get(listing.name)
-            marks = self._marks(_base(path))
+            marks = self._marks(base_of(path))
             if before and before.path != path:
-                self._record_move(_base(before.path), _base(path))
+                self._record_move(base_of(before.path), base_of(path))
             elif earlier := self._with_marks(marks, listing):
-                self._suspected[_base(earlier.path)] = _base(path)
+                self._suspected[base_of(earlier.path)] = base_of(path)
                 before = before or earlier
-            columns = (before.columns if before else {}) | named
+            if before:
+                self._settled.add(listing.name)
+            known = updated(before or KnownSource(path=path), self._settings)
             if named:
                 self.sources.pop(listing.name, None)  # so that it comes last
-            is_plain_file = listing.name == path and listing.path in listing.files and not columns
-            if not is_plain_file and valid_text(listing.name + path) == listing.name + path:
-                self.sources[listing.name] = KnownSource(path=path, columns=columns, marks=marks)
+            if listing.name == path and listing.path in listing.files and not known.has_options:
+                self.sources.pop(listing.name, None)
+            elif valid_text(listing.name + path) == listing.name + path:
+                self.sources[listing.name] = known.model_copy(update={"path": path, "marks": marks})
         # A place that is a source in its own right has not moved, whatever once led to it.
         given = [known.path for known in self.sources.values()] + [str(each.path) for each in listings]
         self.moved = {
@@ -67,11 +69,14 @@ class Places:
             if not any(covers(path, old) or is_inside(path, old) for path in given) or self._is_gone(old)
         }
 
-    def columns(self) -> Columns:
-        return Columns(self._settings, self.sources.values())
+    def options(self) -> SourceOptions:
+        return SourceOptions(self._settings, self.sources.values())
 
-    def find_moves(self, intake: Intake, prune: bool) -> None:
-        """Once the sources are read. With `prune` the user has asked to drop what is gone, so the marks suffice."""
+    def find_moves(self, intake: Intake, prune: bool) -> bool:
+        """Once the sources are read. With `prune` the user has asked to drop what is gone, so the marks suffice.
+
+        Returns whether options came along with a move, so that the sources have to be read again.
+        """
         self._moved_files = dict(self._same_files(intake))
         votes = Counter(folders for pair in self._moved_files.items() for folders in self._folders_of(*pair))
         for (old, new), same in votes.items():
@@ -80,7 +85,9 @@ class Places:
         for old, new in self._suspected.items():
             if prune or votes[old, new]:
                 self._record_move(old, new)
-        self.sources = {name: known for name, known in self.sources.items() if not self._has_moved(_base(known.path))}
+        carried = [self._carry_options(known) for known in list(self.sources.values()) if known.has_options]
+        self.sources = {name: known for name, known in self.sources.items() if not self._has_moved(base_of(known.path))}
+        return any(carried)
 
     def present_paths(self) -> dict[str, str]:
         """For each stored source that has moved, where it would be now."""
@@ -89,6 +96,27 @@ class Places:
             for source in [*self._stored.inside(old), *filter(self._stored.has, [old])]:
                 paths[source] = self.moved[old] + source[len(old) :]
         return paths | self._moved_files
+
+    def _carry_options(self, old: KnownSource) -> bool:
+        """A folder keeps its labels and its exclusions wherever it goes. What was given for the new place wins."""
+        inside = (each for each in self.moved if old.path == each or is_inside(old.path, each))
+        folder = max(inside, key=len, default=None)
+        path = self.moved[folder] + old.path[len(folder) :] if folder else self._moved_files.get(old.path)
+        if path is None:
+            return False
+        name = next((name for name, known in self.sources.items() if known.path == path), path)
+        if name in self._settled:
+            return False
+        new = self.sources.get(name, KnownSource(path=path))
+        merged = {
+            "columns": old.columns | new.columns,
+            "labels": old.labels | new.labels,
+            "exclude": list(dict.fromkeys([*old.exclude, *new.exclude])),
+            "url_prefix": new.url_prefix or old.url_prefix,
+        }
+        self.sources[name] = new.model_copy(update=merged)
+        self.sources = {each: known for each, known in self.sources.items() if known is not old}
+        return self.sources[name] != new
 
     def _has_moved(self, folder: str) -> bool:
         return any(folder == old or is_inside(folder, old) for old in self.moved) and self._is_gone(folder)
@@ -112,9 +140,9 @@ class Places:
 
     def _with_marks(self, marks: list[str], listing: Listing) -> KnownSource | None:
         """The known source that this one seems to be, after a move."""
-        new = _base(str(listing.path))
+        new = base_of(str(listing.path))
         for known in (known for mark in marks for known in self._by_mark.get(mark, [])):
-            old = _base(known.path)
+            old = base_of(known.path)
             if self._is_gone(old) and any(self._stored.has(old + str(path)[len(new) :]) for path in listing.files):
                 return known
         return None
@@ -145,13 +173,6 @@ class Places:
             if old_name != new_name or min(old.count("/"), new.count("/")) <= is_remote(old) or not self._is_gone(old):
                 return
             yield old, new
-
-
-def _base(path: str) -> str:
-    """A glob's folder, or the path itself."""
-    if not glob.has_magic(path) or (not is_remote(path) and Path(path).exists()):
-        return path
-    return "/".join(takewhile(lambda part: not glob.has_magic(part), path.split("/"))) or "/"
 
 
 def _is_gone(path: str) -> bool:

@@ -56,7 +56,7 @@ class Scope:
             return document
         if not self._is_ours(metadata := self._labels | json.loads(document.metadata)):
             raise ForbiddenError(f"This key may only write documents with {json.dumps(self._labels)}.")
-        return replace(document, metadata=json.dumps(metadata, sort_keys=True))
+        return document.with_metadata(metadata)
 
     def check_changes(self, keys: Array) -> None:
         """A key may replace or delete only what it could have written."""

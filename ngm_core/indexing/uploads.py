@@ -5,27 +5,25 @@ other's place only if the sender asks for that, or if it is plainly the sender's
 """
 
 import json
-import re
 import unicodedata
-from dataclasses import replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from ngm_core.arrays import Array
-from ngm_core.documents.document import Document, content_key
-from ngm_core.documents.readers import FORMATS, read_part
-from ngm_core.documents.sources import Part, format_of
+from ngm_core.config import DocumentSettings
+from ngm_core.documents.document import Document
+from ngm_core.documents.exclusion import is_excluded
+from ngm_core.documents.readers import as_part, read_part
 from ngm_core.errors import ConflictError, ForbiddenError, InputError
 from ngm_core.indexing.catalogue import Catalogue
-from ngm_core.indexing.columns import Columns
-from ngm_core.indexing.intake import ReadFile, repeated_id
+from ngm_core.indexing.intake import EXCLUDED, ReadFile, repeated_id
+from ngm_core.indexing.places import Places
 from ngm_core.indexing.scope import Scope
+from ngm_core.indexing.source_options import UPLOAD, updated
 from ngm_core.records import FileReport
+from ngm_core.store.manifest import KnownSource
 from ngm_core.text.words import valid_text
 
-_UPLOAD = re.compile(r"upload:(?P<owner>[0-9a-f]{16}/)?(?P<name>.*)", re.DOTALL)
 _NAMED_IN_A_MESSAGE = 5
 
 
@@ -34,8 +32,11 @@ class _TakenError(InputError):
 
 
 class Uploads:
-    def __init__(self, stored: Catalogue, scope: Scope, columns: Columns, may_replace: bool) -> None:
-        self._stored, self._scope, self._columns, self._may_replace = stored, scope, columns, may_replace
+    def __init__(
+        self, stored: Catalogue, scope: Scope, places: Places, settings: DocumentSettings, may_replace: bool
+    ) -> None:
+        self._stored, self._scope, self._may_replace = stored, scope, may_replace
+        self._places, self._settings, self._options = places, settings, places.options()
         self._seen = scope.sees(stored.keys)
         self._contents = stored.content_by_source(self._seen)
         self._by_file_name: dict[str, list[str]] = {}
@@ -49,7 +50,9 @@ class Uploads:
         for name, data in files:
             label = valid_text(f"upload:{self._scope.owner}{name}")
             try:
-                if file := self._read(valid_text(name), label, data):
+                if is_excluded(name, "", list(filter(None, self._settings.exclude))):
+                    others.append(FileReport(label, "skipped", EXCLUDED))
+                elif file := self._read(valid_text(name), label, data):
                     accepted.append(file)
                 else:
                     others.append(FileReport(label, "skipped", "sent twice"))
@@ -61,7 +64,9 @@ class Uploads:
         if any(isinstance(error, _TakenError) for error in errors):
             raise ConflictError(others)
         is_forbidden = any(isinstance(error, ForbiddenError) for error in errors)
-        raise (ForbiddenError if is_forbidden else InputError)("\n".join(map(str, errors)) or "Send a file.")
+        raise (ForbiddenError if is_forbidden else InputError)(
+            "\n".join(map(str, errors)) or "Send a file that is not excluded."
+        )
 
     def _read(self, name: str, label: str, data: bytes) -> ReadFile | None:
         """None for an exact repeat of an earlier one of the batch."""
@@ -73,7 +78,12 @@ class Uploads:
             )
         source = namesakes[0] if namesakes else label
         old = self._stored.keys[self._stored.from_sources(namesakes) & self._seen] if namesakes else np.empty(0, int)
-        documents = self._labelled(self._documents(name, source, data), source, old)
+        known = self._places.sources.get(source, KnownSource(path=source))
+        known, left_out = updated(known, self._settings).model_copy(update={"columns": {}, "exclude": []}), list[str]()
+        origin = self._options.origin_of(source, known)
+        documents = self._labelled(
+            list(map(origin.stamped, self._documents(name, source, data, left_out))), source, old
+        )
         content = int(_content_keys(documents).sum())  # as `Catalogue.content_by_source` has it
         if source in self._taken:
             if content == self._taken[source]:
@@ -86,7 +96,10 @@ class Uploads:
             raise InputError(f"{name}: has no text, so nothing was changed. To remove a file, delete it.")
         self._scope.check_changes(old)
         self._taken[source] = content
-        return ReadFile(source, documents)
+        if UPLOAD.fullmatch(source):  # a sender's options do not outlast its edition of a folder's file
+            self._places.sources.pop(source, None)
+            self._places.sources |= {source: known} if known.has_options else {}
+        return ReadFile(source, documents, left_out)
 
     def _shares_most_rows(self, documents: list[Document], old: Array) -> bool:
         """Whether at least half of each edition's rows stand in the other word for word."""
@@ -98,23 +111,18 @@ class Uploads:
         name, found = _composed(name), []
         for source in self._by_file_name.get(_file_name(name), []):
             whole = _composed(source)
-            upload = _UPLOAD.fullmatch(whole)
+            upload = UPLOAD.fullmatch(whole)
             if whole == name:
                 return [source]
             if upload["name"] == name if upload else whole.endswith(f"/{name}"):
                 found.append(source)
         return found
 
-    def _documents(self, name: str, source: str, data: bytes) -> list[Document]:
+    def _documents(self, name: str, source: str, data: bytes, left_out: list[str]) -> list[Document]:
         """Those with text, each once."""
-        kind = format_of(Path(name))
-        if kind not in FORMATS:
-            raise InputError(f"{source}: unknown format. Send one of {' '.join(sorted(FORMATS))}.")
-        with TemporaryDirectory() as folder:
-            path = Path(folder, f"file{kind}" + ".gz" * name.lower().endswith(".gz"))
-            path.write_bytes(data)
-            part, first = Part(path, 0, len(data), source), dict[str, tuple[int, Document]]()
-            for line, document in read_part(part, self._columns.settings_of(source)):
+        first: dict[str, tuple[int, Document]] = {}
+        with as_part(name, data, source) as part:
+            for line, document in read_part(part, self._options.settings_of(source), left_out=left_out):
                 earlier_line, earlier = first.setdefault(document.full_id, (line, document))
                 if earlier != document:
                     raise InputError(repeated_id(document.id, part.place(earlier_line), part.place(line)))
@@ -122,19 +130,16 @@ class Uploads:
 
     def _labelled(self, documents: list[Document], source: str, old: Array) -> list[Document]:
         """A new edition of another key's upload stays that key's: it keeps the metadata that all the old rows had."""
-        upload, view = _UPLOAD.fullmatch(source), self._scope.view
+        upload, view = UPLOAD.fullmatch(source), self._scope.view
         if view and len(old) and upload and upload["owner"] not in (None, self._scope.owner):
             first, *rest = (each.metadata() for each in view.read(view.first_chunks_of(old)))
             labels = {field: value for field, value in first.items() if all(each.get(field) == value for each in rest)}
-            documents = [
-                replace(each, metadata=json.dumps(labels | json.loads(each.metadata), sort_keys=True))
-                for each in documents
-            ]
+            documents = [each.with_metadata(labels | json.loads(each.metadata)) for each in documents]
         return list(map(self._scope.labelled, documents))
 
 
 def _content_keys(documents: list[Document]) -> Array:
-    return np.array([content_key(each.text, each.title, each.metadata) for each in documents], np.int64)
+    return np.array([each.content() for each in documents], np.int64)
 
 
 def _file_name(source: str) -> str:

@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from ngm_core.arrays import Array
 from ngm_core.config import EmbedderSettings, Settings
-from ngm_core.documents.readers import FORMATS
+from ngm_core.documents.origin import Origin
 from ngm_core.documents.sources import list_source
 from ngm_core.errors import InputError, NotFoundError
 from ngm_core.execution.spill import spill
@@ -41,8 +41,9 @@ from ngm_core.store.table import CHUNKS, ChunkTable
 from ngm_core.text.language import is_foreign
 from ngm_core.text.words import hash_text
 
-RULES_VERSION = 1  # raise it when a reader, the chunker or the extractor changes, so that each document is redone
+RULES_VERSION = 2  # raise it when a reader, the chunker or the extractor changes, so that each document is redone
 _MAX_UNREAD_LISTED = 1000
+_MAX_TEXTLESS_KEPT = 20_000
 _NONE = np.empty(0, np.int64)
 _log = logging.getLogger(__name__)
 
@@ -65,17 +66,23 @@ class Writer:
         """`replace` lets a file's records replace those of the same ids that came from elsewhere."""
         self._report.dry_run = dry_run
         reception, named = self._reception(), list[str | os.PathLike[str]]()
-        reception.take_records(records_of(sources, named, self._settings.documents), self._scope.placed)
+        records = records_of(sources, named, self._settings.documents)
+        origin = Origin(labels={key: value for key, value in self._settings.documents.labels.items() if value != ""})
+        reception.take_records(map(origin.stamped, records) if origin.labels else records, self._scope.placed)
         listings = list(map(list_source, named))
         self._places.meet(listings)
-        reception.take_listings(listings, self._places.columns().settings_of)
+        reception.take_listings(listings, self._places.options())
         intake = reception.finish()
-        self._places.find_moves(intake, prune)
+        if self._places.find_moves(intake, prune):
+            reception.take_listings(listings, self._places.options())
+            intake = reception.finish()
         return self._apply(intake, self._places.present_paths(), prune, replace)
 
     def upload(self, files: list[tuple[str, bytes]], replace: bool = False) -> BuildReport:
         """Files as (name, bytes). `replace` lets each take the place of a different one of its name."""
-        accepted, others = Uploads(self._stored, self._scope, self._places.columns(), replace).read(files)
+        accepted, others = Uploads(self._stored, self._scope, self._places, self._settings.documents, replace).read(
+            files
+        )
         reception = self._reception()
         reception.take_read_files(accepted)
         report = self._apply(reception.finish(), {}, prune=False, replace=False)
@@ -131,7 +138,8 @@ class Writer:
         if graph.extractor == "llm" and settings.llm.capable:
             self._change(extraction_model=settings.llm.model)
         indexed = spill(self._runner.scratch, pa.table({"digest": np.sort(self._stored.digests ^ self._recipe())}))
-        return Reception(Read(self._runner.scratch, graph.triples, indexed), self._runner, self._report)
+        textless = frozenset(digest ^ RULES_VERSION for digest in before.textless)
+        return Reception(Read(self._runner.scratch, graph.triples, indexed, textless), self._runner, self._report)
 
     def _recipe(self) -> int:
         """Of the settings that make a document's chunks and graph. It is mixed into each digest."""
@@ -153,6 +161,8 @@ class Writer:
         foreign = self._manifest.embedder is None and is_foreign(intake.samples)
         self._use(choose_embedder(self._settings.embedder, self._manifest.embedder, foreign))
         self._change(unread_files=self._unread_files(intake), sources=self._places.sources, moved=self._places.moved)
+        textless = dict.fromkeys([*self._manifest.textless, *(digest ^ RULES_VERSION for digest in intake.textless)])
+        self._change(textless=list(textless)[-_MAX_TEXTLESS_KEPT:])
         if changes.wanted.any() or changes.dropped.any():
             self._carry_replies(read, changes)
             chunks = self._builder().extract(intake, np.flatnonzero(changes.wanted), self._recipe())
@@ -254,7 +264,4 @@ class Writer:
 
 def _nothing_to_index(report: BuildReport) -> str:
     skipped = ", ".join(f"{reason}: {count}" for reason, count in report.skipped.items())
-    return (
-        f"The input has no text to index{f' ({skipped})' if skipped else ''}. "
-        f"Give records, or files of these formats: {' '.join(sorted(FORMATS))}."
-    )
+    return f"The input has no text to index{f' ({skipped})' if skipped else ''}. Give records, or files that hold text."

@@ -9,6 +9,7 @@ from ngm_core.arrays import best, softmax, unit
 from ngm_core.config import EmbedderSettings, MatchSettings
 from ngm_core.coverage.evidence import Evidence
 from ngm_core.matching.chains.beam import search_chains
+from ngm_core.matching.chains.cited import with_cited
 from ngm_core.matching.chains.hops import prepare_hops
 from ngm_core.matching.chains.review import reviewed
 from ngm_core.matching.chains.scorers import SHIPPED, Scorers
@@ -91,6 +92,8 @@ class Matcher:
         ranked = search_chains(hops, scorers, settings)
         if settings.review:
             ranked = reviewed(hops.context, ranked, scorers.review, load_reranker(settings.reranker), k)
+        if settings.max_chain > 1:
+            ranked = with_cited(hops.context, ranked)
         return Retrieved(
             chunks=ranked.chunks[:size],
             scores=ranked.mass[:size],

@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -23,12 +24,19 @@ class TrainedGine(StrictModel):
 
 
 class KnownSource(StrictModel):
-    """A folder, pattern or file that was given to `add`."""
+    """A folder, pattern or file that was given to `add`; or an upload that came with options."""
 
     path: str  # what its name led to, through any links
-    columns: dict[str, str] = {}  # the settings of `documents` that it was read with
+    columns: dict[str, str | int] = {}  # the settings of `documents` that its tables were read with
+    labels: dict[str, Any] = {}
+    exclude: list[str] = []
+    url_prefix: str = ""
     # Its inode, which a move on one disk keeps; and its path from the index, which a move with the index keeps.
     marks: list[str] = []
+
+    @property
+    def has_options(self) -> bool:
+        return bool(self.columns or self.labels or self.exclude or self.url_prefix)
 
 
 class Manifest(StrictModel):
@@ -51,6 +59,7 @@ class Manifest(StrictModel):
     nodes: int = 0
     edges: int = 0
     unread_files: dict[str, str] = {}  # and why
+    textless: list[int] = []  # the digests of pictures and scans in which OCR found nothing
     scorers: str | None = None  # the folder of the index's own chain scorers
     retired: list[str] = []  # the folders of the snapshot before
 

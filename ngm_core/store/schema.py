@@ -95,7 +95,7 @@ class CorpusArrays:
     node_rarity: Column  # IDF, scaled to [0, 1]
     node_titled: Column  # whether a document is about it
     node_titles: Column  # how many are
-    node_certainty: Column  # the share of its occurrences that are written as a name
+    node_certainty: Column  # the share of its occurrences that are written as a name; 0 for an ordinary word
     node_chunks: Lists  # chunk, describing sentence, role; strongest role first
     node_edges: Lists  # other node, edge
     node_spellings: Lists  # spelling

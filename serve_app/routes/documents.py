@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Response, UploadFile
 from pydantic import BaseModel, Field
 
 from ngm_core import BuildReport, Entity, FileReport, StoredDocument
-from ngm_core.config import StrictModel
+from ngm_core.config import StrictModel, parse_labels
 from ngm_core.inspection import browse
 from ngm_core.records import DocumentEntry
 
@@ -91,13 +91,22 @@ async def add_documents(body: Records, caller: Calling) -> Response:
 
 @router.post("/files", response_model=BuildReport, responses={409: {"model": Conflict}})
 async def add_files(
-    files: list[UploadFile], caller: Calling, collection: str | None = None, replace: bool = False
+    files: list[UploadFile],
+    caller: Calling,
+    collection: str | None = None,
+    replace: bool = False,
+    label: Annotated[
+        list[str] | None, Query(description="KEY=VALUE, as metadata. It is remembered for each file.")
+    ] = None,
+    exclude: Annotated[list[str] | None, Query(description="A glob of names to leave out.")] = None,
+    url_prefix: Annotated[str | None, Query(description="With a file's name, it gives the file's `url`.")] = None,
 ) -> Response:
     """Add files of any format that `ngm index` reads. A new file's id is `upload:` and its name. One whose name is
     that of a different file goes in only with `replace`, and takes that file's place."""
     caller.check_writes()
     uploads = [(file.filename or "", await file.read()) for file in files]
-    return reply(await caller.write(collection, changes.add_files, uploads, replace))
+    options = {"labels": parse_labels(label or []), "exclude": exclude or [], "url_prefix": url_prefix}
+    return reply(await caller.write(collection, changes.add_files, uploads, replace, options))
 
 
 @router.delete("/documents", response_model=BuildReport)

@@ -2,7 +2,7 @@
 
 import { call, events, get } from "./api.js";
 import { listDocuments, openDocument, openEntity, showView, upload } from "./browse.js";
-import { $, guarded, html, link, nameOf } from "./dom.js";
+import { $, guarded, html, link, nameOf, original } from "./dom.js";
 import { evidenceGraph } from "./graph.js";
 
 let running = new AbortController();
@@ -12,7 +12,8 @@ function passageCard(passage, at) {
   const place = [passage.heading, passage.page && `page ${passage.page}`, `score ${passage.score.toFixed(2)}`];
   return html("li", { class: "card" },
     link(`${at + 1}. ${nameOf(passage)}`, () => openDocument(passage)),
-    html("span", { class: "quiet" }, ` ${place.filter(Boolean).join(" · ")}`),
+    html("span", { class: "quiet" }, ` ${place.filter(Boolean).join(" · ")} `),
+    original(passage),
     html("p", { dir: "auto" }, passage.text),
     passage.why.covers.map((part) => html("span", { class: "tag" }, `covers: ${part}`)));
 }
@@ -21,7 +22,7 @@ async function answerWith(preset, query, history, signal) {
   const text = html("p", { class: "answer", dir: "auto", "aria-live": "polite", "aria-busy": "true" });
   const card = html("div", { class: "card" }, text);
   const column = html("article", { class: "result" }, html("h2", {}, `Answer · ${preset}`), card);
-  const citation = (each) => html("li", {}, link(`[${each.passage}] ${nameOf(each)}`, () => openDocument(each)), ` ${each.text}`);
+  const citation = (each) => html("li", {}, link(`[${each.passage}] ${nameOf(each)}`, () => openDocument(each)), ` ${each.text} `, original(each));
   $("results").append(column);
   try {
     const json = { query, history, preset, k: Number($("k").value), stream: true };

@@ -30,4 +30,8 @@ export const guarded = (handler) => async (event) => {
 
 export const link = (text, action) => html("button", { class: "link", type: "button", onclick: guarded(action) }, text);
 
+// A document's url comes from its metadata, so only a web address becomes a link.
+export const original = ({ url }) =>
+  /^https?:\/\//i.test(url ?? "") && html("a", { href: url, target: "_blank", rel: "noreferrer", class: "original" }, "original");
+
 export const nameOf = (each) => each.title || each.doc_id.split("/").pop();

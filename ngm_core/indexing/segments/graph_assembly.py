@@ -6,12 +6,13 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from ngm_core.arrays import Array, Ragged, Strings, distinct_pairs, find, pack_pairs, run_starts
+from ngm_core.arrays import Array, Ragged, Strings, distinct_pairs, find, pack_pairs, run_starts, union
 from ngm_core.gnn.lightgcn import normalised_adjacency, propagate
 from ngm_core.graph.aliases import choose_aliases, is_short_form, with_long_forms
 from ngm_core.graph.roles import Role, makes_a_link
 from ngm_core.indexing.segments.linked import LinkedChunks, as_strings, keys_after
 from ngm_core.indexing.segments.new_nodes import NewNodes, write_names
+from ngm_core.indexing.segments.ordinary_words import OrdinaryWords
 from ngm_core.store.columns import AppendedStrings, Texts, whole
 from ngm_core.store.segment import SegmentWriter
 
@@ -40,15 +41,18 @@ def write_graph(linked: LinkedChunks, merged: pa.Table, vectors: Array, out: Seg
     """`merged` has the nodes that the base lacks, and `vectors` is [chunks, dimensions]. Returns the graph's size."""
     nodes = NewNodes.of(merged, first=linked.before.nodes)
     write_names(linked, nodes, out)
-    edges = _write_edges(linked, nodes, out)
-    _write_node_vectors(linked, nodes, _write_mentions(linked, nodes, edges, out), edges, vectors, out)
+    ordinary = OrdinaryWords(linked, nodes)
+    edges = _write_edges(linked, nodes, ordinary, out)
+    _write_node_vectors(linked, nodes, _write_mentions(linked, nodes, ordinary, edges, out), edges, vectors, out)
     return {"nodes": nodes.total, "edges": linked.before.edges + len(edges.heads)}
 
 
-def _write_edges(linked: LinkedChunks, nodes: NewNodes, out: SegmentWriter) -> _EdgeEnds:
+def _write_edges(linked: LinkedChunks, nodes: NewNodes, ordinary: OrdinaryWords, out: SegmentWriter) -> _EdgeEnds:
     """Each edge is listed under both of its ends."""
     chunk, texts = linked.flat("edge_texts")
     heads, tails = linked.values("heads"), linked.values("tails")
+    kept = ordinary.keeps(heads, chunk) & ordinary.keeps(tails, chunk)
+    chunk, texts, heads, tails = chunk[kept], texts.filter(kept), heads[kept], tails[kept]
     edge = np.arange(len(heads), dtype=np.int32) + linked.before.edges
     ends, others = np.concatenate([heads, tails]), np.concatenate([tails, heads])
     order = ends.argsort(kind="stable")
@@ -97,19 +101,23 @@ def _share_an_edge(one: Array, other: Array, edges: _EdgeEnds) -> Array:
     return shared
 
 
-def _write_mentions(linked: LinkedChunks, nodes: NewNodes, edges: _EdgeEnds, out: SegmentWriter) -> _Occurrences:
+def _write_mentions(
+    linked: LinkedChunks, nodes: NewNodes, ordinary: OrdinaryWords, edges: _EdgeEnds, out: SegmentWriter
+) -> _Occurrences:
     """Each chunk's nodes, each node's chunks, and the nodes' statistics. Returns each (node, chunk) pair once."""
     stands_for = _write_aliases(linked, nodes, edges, out)
     chunk, node = linked.flat("mention_nodes")
     found = _Occurrences(chunk, node.to_numpy(), linked.values("mention_sentences"), linked.values("mention_roles"))
-    certainty = _certainty(found, nodes)
+    certainty = _certainty(found, nodes) * ~ordinary.nodes[nodes.first :]
     rarity = _rarity(found, stands_for, nodes, linked.total)
 
     all_titled, all_certainty = nodes.titled, certainty
     if linked.base:
         all_titled = np.concatenate([whole(linked.base.arrays.node_titled), nodes.titled])
         all_certainty = np.concatenate([whole(linked.base.arrays.node_certainty), certainty])
-    found = found.take(makes_a_link(found.role, all_titled[found.node], all_certainty[found.node]))
+    found = found.take(
+        ordinary.kept_mentions & makes_a_link(found.role, all_titled[found.node], all_certainty[found.node])
+    )
     at, node, role = with_long_forms(found.node, found.role, stands_for[found.node])
     found = _Occurrences(chunk=found.chunk[at], node=node, sentence=found.sentence[at], role=role)
     out.save(chunk_nodes=Ragged.from_sorted(found.chunk, linked.total, found.node, found.sentence, found.role))
@@ -155,7 +163,8 @@ def _write_node_vectors(
     linked: LinkedChunks, nodes: NewNodes, pairs: _Occurrences, edges: _EdgeEnds, vectors: Array, out: SegmentWriter
 ) -> None:
     """LightGCN over the mean vector of each node's chunks. It is linear, so a few dimensions go at a time."""
-    present, row = np.unique(pairs.node, return_inverse=True)  # in a delta, some old nodes and then all the new
+    present = union(pairs.node, np.arange(nodes.first, nodes.total))  # in a delta, some old nodes and then all the new
+    row = present.searchsorted(pairs.node)
     weight = np.where(pairs.role <= Role.LEAD, _SUBJECT_WEIGHT, 1).astype(np.float32)
     weight /= np.bincount(row, weight)[row]
     column = pairs.chunk - linked.before.chunks

@@ -15,7 +15,7 @@ from ngm_core.arrays import Array, Sieve, offsets_of, run_starts
 from ngm_core.execution.spill import load, spill
 from ngm_core.graph.lookup import look_up
 from ngm_core.graph.merge import count_names, merge_names
-from ngm_core.graph.roles import Role
+from ngm_core.graph.roles import IN_DOUBT, Role, Sign
 from ngm_core.graph.spellings import SEPARATOR
 from ngm_core.indexing.segments.linked import BaseSegment, keys_after
 from ngm_core.records import BUILT_IN_FIELDS
@@ -113,13 +113,18 @@ class LinkChunks:
         ]
         stated_sentence, stated_key, stated_role = np.array(stated, np.int64).reshape(-1, 3).T
         stated_node = nodes.find(stated_key)
+        is_heading = (stated_role == Role.LEAD) & np.isin(stated_sentence, text.first_sentences)
+        stated_sign = np.where(is_heading | (stated_role == IN_DOUBT), Sign.NONE, Sign.NAME)
+        stated_role = np.where(stated_role == IN_DOUBT, Role.WHOLE, stated_role)
         stated_offsets = offsets_of(np.array([len(chunk["mentions"]) for chunk in chunks], int))
 
         found = look_up(text.columns, text.sentence, self._find_phrases, titled.__getitem__)
         sentence = np.concatenate([stated_sentence, text.sentence[found.start]])
         node, role = np.concatenate([stated_node, found.node]), np.concatenate([stated_role, found.role])
         order = np.lexsort((role, node, sentence))
-        order = order[run_starts(sentence[order]) | run_starts(node[order])]
+        firsts = np.flatnonzero(run_starts(sentence[order]) | run_starts(node[order]))
+        sign = np.concatenate([stated_sign, np.where(found.role == Role.LOWER, Sign.LOWER, Sign.NONE)])[order]
+        sign, order = np.maximum.reduceat(sign, firsts), order[firsts]
         offsets = sentence[order].searchsorted(text.first_sentences)
         in_its_chunk = sentence[order] - text.first_sentences[:-1].repeat(np.diff(offsets))
         return {
@@ -128,6 +133,7 @@ class LinkChunks:
             "mention_nodes": _lists(offsets, node[order].astype(np.int32)),
             "mention_sentences": _lists(offsets, in_its_chunk.astype(np.int32)),
             "mention_roles": _lists(offsets, role[order].astype(np.int8)),
+            "mention_signs": _lists(offsets, sign.astype(np.int8)),
         }
 
     def _edge_columns(self, chunks: list[Row]) -> dict[str, pa.Array]:

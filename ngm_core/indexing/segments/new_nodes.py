@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ngm_core.arrays import Array, Ragged, distinct, distinct_pairs
-from ngm_core.graph.aliases import is_short_form, short_keys
+from ngm_core.graph.aliases import SHORT_FORMS, is_short_form, short_keys
 from ngm_core.graph.spellings import SEPARATOR
 from ngm_core.indexing.segments.linked import LinkedChunks, as_strings, number_keys
 from ngm_core.store.segment import SegmentWriter
@@ -23,7 +23,7 @@ class NewNodes:
     keys: Array
     names: pa.Array
     titled: Array
-    short_keys: Array  # [2 * nodes]: the key of each one's acronym, then of each one's form with initials; or 0
+    short_keys: Array  # [forms * nodes]: the key of each one's first short form, then of each one's next; or 0
 
     @classmethod
     def of(cls, merged: pa.Table, first: int) -> Self:
@@ -32,7 +32,7 @@ class NewNodes:
             keys=merged["key"].to_numpy(),
             names=merged["name"].combine_chunks(),
             titled=merged["titled"].to_numpy(),
-            short_keys=np.concatenate([merged["acronym"].to_numpy(), merged["initials"].to_numpy()]),
+            short_keys=np.concatenate([merged[form].to_numpy() for form in SHORT_FORMS]),
         )
 
     @property
@@ -43,7 +43,7 @@ class NewNodes:
     @property
     def short_key_nodes(self) -> Array:
         """The node of each of `short_keys`."""
-        return np.tile(np.arange(self.first, self.total), 2)
+        return np.tile(np.arange(self.first, self.total), len(SHORT_FORMS))
 
 
 def write_names(linked: LinkedChunks, nodes: NewNodes, out: SegmentWriter) -> None:
@@ -77,15 +77,15 @@ def _write_spellings(linked: LinkedChunks, nodes: NewNodes, out: SegmentWriter) 
 
 def _write_short_forms(names: pa.Array, node: Array, nodes: NewNodes, out: SegmentWriter) -> None:
     """For the name and node of each spelling: whether it is a short form, and the short forms that it can have."""
-    maybe = pc.match_substring_regex(names, r"^\p{Lu}(\p{Lu}|[. ])").to_numpy(zero_copy_only=False)
+    maybe = pc.match_substring_regex(names, r"^\p{Lu}(\p{Ll}*\p{Lu}|[. ])").to_numpy(zero_copy_only=False)
     is_short = [bool(is_short_form(name)) for name in names.filter(maybe).to_pylist()]
     out.save(short_nodes=distinct(node[maybe][is_short]))
 
     # Those of the nodes' usual names were worked out while merging.
     unusual = ~pc.is_in(names, nodes.names).to_numpy(zero_copy_only=False)
-    others = np.array([short_keys(name) for name in names.filter(unusual).to_pylist()], np.int64)  # [names, 2]
+    others = np.array([short_keys(name) for name in names.filter(unusual).to_pylist()], np.int64)  # [names, forms]
     keys = np.concatenate([nodes.short_keys, others.ravel()])
-    long_forms = np.concatenate([nodes.short_key_nodes, node[unusual].repeat(2)])
+    long_forms = np.concatenate([nodes.short_key_nodes, node[unusual].repeat(len(SHORT_FORMS))])
     out.save_lookup("long_forms", keys[keys != 0], long_forms[keys != 0])
 
 

@@ -16,6 +16,7 @@ from typing import Any
 import pyarrow as pa
 
 from ngm_core.config import ExtractionSettings, LLMSettings
+from ngm_core.documents.chunking import embedded_text
 from ngm_core.errors import ModelError, NgmError
 from ngm_core.execution import background
 from ngm_core.execution.paths import write_whole
@@ -23,7 +24,7 @@ from ngm_core.execution.spill import SpilledRows, spill, take_rows
 from ngm_core.graph.extraction import Mention, Relation
 from ngm_core.graph.triples import Graph, graph_prompt, with_graph
 from ngm_core.indexing.replies import ReplyCache
-from ngm_core.indexing.stages.extract import EXTRACTED, embedded_text
+from ngm_core.indexing.stages.extract import EXTRACTED
 from ngm_core.models.llm.back_ends import load_llm
 from ngm_core.models.llm.interface import LLM, estimate_tokens
 from ngm_core.models.llm.structured import Spent, ask_for

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from ngm_core.arrays import Array, find, unit
+from ngm_core.documents.chunking import embedded_text
 from ngm_core.execution.spill import SpilledRows, take_rows
-from ngm_core.indexing.stages.extract import embedded_text
 from ngm_core.models.embedding.embedder import EmbedderSpec, load_embedder
 from ngm_core.store.table import CHUNKS, ChunkTable, vector_column, vector_matrix
 

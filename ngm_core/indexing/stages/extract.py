@@ -8,11 +8,12 @@ from typing import Any
 import pyarrow as pa
 
 from ngm_core.config import ChunkSettings
-from ngm_core.documents.chunking import Chunk, Chunker, shortened, unsplit
-from ngm_core.documents.document import Document, Section
+from ngm_core.documents.chunking import Chunk, Chunker, embedded_text, shortened, unsplit
+from ngm_core.documents.document import Document, with_outline
 from ngm_core.errors import InputError
 from ngm_core.execution.spill import SpilledRows, spill, take_rows
 from ngm_core.graph.extraction import extract
+from ngm_core.graph.references import references_by_chunk, with_references
 from ngm_core.graph.triples import Graph, home_of, parse_triples, with_graph
 from ngm_core.models.embedding.embedder import EmbedderSpec, load_embedder
 from ngm_core.store.table import CHUNKS
@@ -32,8 +33,8 @@ class Extract:
     def __call__(self, rows: SpilledRows) -> dict[str, Any]:
         chunker, table, malformed = chunker_for(self.embedder, self.chunking), [], 0
         for row in take_rows(rows).to_pylist():
-            sections = [Section(*section) for section in json.loads(row["sections"])]
-            document = Document(row["id"], row["text"], row["title"], sections=sections)
+            plain = Document(row["id"], row["text"], row["title"], row["source"], place=row["place"])
+            document = with_outline(plain, row["outline"])
             if row["vector"] and (length := len(row["vector"]) // 4) != self.embedder.dimension:
                 raise InputError(
                     f"The vector of {document.id!r} has {length} numbers, and those of {self.embedder.model} have "
@@ -42,9 +43,11 @@ class Extract:
             chunks = [unsplit(document)] if row["vector"] else list(chunker(document))
             links, dropped = parse_triples(json.loads(row["triples"] or "[]"))
             malformed += dropped
+            references = references_by_chunk(document, chunks)
             for ordinal, (chunk, own_links) in enumerate(zip(chunks, _by_chunk(links, chunks), strict=True)):
                 sentences = split_sentences(chunk.text, chunk.sentences)
-                found = extract(shortened(row["title"]), chunk.heading, sentences, ordinal == 0)
+                found = extract(shortened(row["title"]), chunk.section, sentences, ordinal, chunk.kinds)
+                found = with_references(found, references[ordinal], ordinal)
                 if own_links:
                     found = with_graph(found.mentions, sentences, [], own_links)
                 keys = {
@@ -76,7 +79,3 @@ def _by_chunk(links: list[Graph.Link], chunks: list[Chunk]) -> list[list[Graph.L
     for link in links:
         homes[home_of(link, folded)].append(link)
     return homes
-
-
-def embedded_text(header: str, text: str) -> str:
-    return f"{header}\n{text}" if header else text

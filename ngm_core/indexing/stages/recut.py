@@ -9,11 +9,11 @@ import pyarrow as pa
 
 from ngm_core.arrays import Array
 from ngm_core.config import ChunkSettings
-from ngm_core.documents.chunking import Chunk, Chunker
+from ngm_core.documents.chunking import PLACE_MARK, Chunk, Chunker, embedded_text
 from ngm_core.documents.document import Document, Section
 from ngm_core.execution.spill import spill
 from ngm_core.graph.triples import Graph, home_of
-from ngm_core.indexing.stages.extract import EXTRACTED, chunker_for, embedded_text, numbered
+from ngm_core.indexing.stages.extract import EXTRACTED, chunker_for, numbered
 from ngm_core.models.embedding.embedder import EmbedderSpec
 from ngm_core.store.table import CHUNKS, RETRY, ChunkTable
 from ngm_core.text.sentences import split_sentences
@@ -46,7 +46,8 @@ class Recut:
 def _fitted(row: Row, title: str, chunker: Chunker) -> list[Row]:
     if chunker.count_tokens([embedded_text(row["header"], row["text"])])[0] <= chunker.window:
         return [row]
-    pieces = list(chunker(Document("", row["text"], title, sections=[Section(0, row["heading"], row["page"])])))
+    section, place = Section(0, row["heading"], row["page"]), row["header"].partition(PLACE_MARK)[2]
+    pieces = list(chunker(Document("", row["text"], title, sections=[section], place=place)))
     folded = [fold(piece.text) for piece in pieces]
     homes = [
         home_of(Graph.Link(head=each["head"], tail=each["tail"], description=""), folded) for each in row["relations"]

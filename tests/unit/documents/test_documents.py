@@ -6,12 +6,12 @@ from hypothesis import strategies as st
 
 from ngm_core.config import DocumentSettings, EmbedderSettings
 from ngm_core.documents import sources
-from ngm_core.documents.chunking import Chunker
+from ngm_core.documents.chunking import Chunker, embedded_text
 from ngm_core.documents.document import Document, from_record
-from ngm_core.documents.markdown import outline
+from ngm_core.documents.layout import laid_out
+from ngm_core.documents.markup.markdown import read_markdown
 from ngm_core.documents.readers import read_part
 from ngm_core.errors import InputError
-from ngm_core.indexing.stages.extract import embedded_text
 from ngm_core.models.embedding.embedder import choose_embedder, load_embedder
 
 pieces = st.sampled_from(
@@ -36,17 +36,17 @@ def test_markdown_outline(newline):
     text = "# The *Guide*\n\nIntro.\n\n## Setup\n### Linux\nApt.\n```\n# no heading\n```\n## Use\nRun.\n".replace(
         "\n", newline
     )
-    _, sections, title = outline(text)
-    assert title == "The Guide"
-    assert [(text[each.start :].split(newline)[0], each.heading) for each in sections] == [
-        ("# The *Guide*", ""),
-        ("## Setup", "Setup > Linux"),
-        ("## Use", "Use"),
+    document = laid_out(read_markdown(text.encode()), Document("a", ""))
+    assert document.title == "The Guide"
+    assert [(document.text[each.start :].split("\n")[0], each.heading) for each in document.sections] == [
+        ("The Guide", ""),
+        ("Setup", "Setup > Linux"),
+        ("Use", "Use"),
     ]
 
 
 def test_front_matter_gives_the_title():
-    assert outline('---\ntitle: "Notes"\ndate: 2020\n---\nText.\n').title == "Notes"
+    assert read_markdown(b'---\ntitle: "Notes"\ndate: 2020\n---\nText.\n').title == "Notes"
 
 
 def test_record_fields():

@@ -21,7 +21,7 @@ def test_names(sentence, names):
 
 
 def test_edges_carry_the_words_between_names():
-    found = extract("June (band)", "", ["They moved from Chicago to New York."], True)
+    found = extract("June (band)", "", ["They moved from Chicago to New York."], 0)
     assert found.mentions[0][:3] == ("June", 0, Role.TITLE)
     assert Relation("June", "Chicago", "They moved from") in found.relations
     assert Relation("Chicago", "New York", "to") in found.relations
