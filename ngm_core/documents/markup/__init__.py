@@ -1,0 +1,1 @@
+"""Web pages, books, Markdown, notebooks, source code and plain text."""
