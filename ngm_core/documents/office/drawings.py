@@ -16,7 +16,7 @@ class Drawings:
     def __init__(self) -> None:
         self._read: set[str] = set()
 
-    def blocks(self, reference: Element, part: Part) -> list[Block]:
+    def blocks(self, reference: Element, part: Part, left_out: list[str]) -> list[Block]:
         """`reference` is a chart element, or a diagram's relIds."""
         is_chart = local_name(reference) == "chart"
         name = part.target(reference.get(f"{R}id" if is_chart else f"{R}dm"))
@@ -24,7 +24,10 @@ class Drawings:
             return []
         self._read.add(name)
         drawing = Part(part.package, name)
-        return chart_blocks(drawing.root) if is_chart else _diagram_blocks(drawing)
+        blocks = chart_blocks(drawing.root) if is_chart else _diagram_blocks(drawing)
+        if is_chart and not any(block.kind == "row" for block in blocks):
+            left_out.append("chart with no stored values")
+        return blocks
 
 
 def _diagram_blocks(diagram: Part) -> list[Block]:

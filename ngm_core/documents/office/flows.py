@@ -38,12 +38,14 @@ TEXT = Role()
 
 
 class Flow:
-    def __init__(self) -> None:
+    def __init__(self, is_cell: bool = False) -> None:
         self.blocks: list[Block] = []
         self.title = ""
         self.is_bold = True  # all of it
         self._anchors: list[str] = []  # of empty paragraphs, for the next block
         self._caption: Block | None = None
+        self._is_cell = is_cell
+        self._held_notes: list[Block] = []
 
     def add_paragraph(self, line: Line, role: Role = TEXT) -> None:
         text = line.text()
@@ -53,21 +55,27 @@ class Flow:
         # The number of an empty paragraph is all that a table's "No." column has. A struck clause keeps its own too.
         if text or (role.label and not role.label.startswith(BULLET) and not self.blocks):
             self._add_text(line, text, role)
+        self._add_notes(line.notes)
         self.blocks += line.attached
 
     def add_table(self, grid: Grid) -> None:
         caption = self.blocks.pop() if self.blocks and self.blocks[-1] is self._caption else Block("paragraph", "")
         blocks = grid.blocks(caption.text)
-        inner = (block for row in grid.rows for box in row if not box.is_repeat for block in box.blocks)
+        boxes = [box for row in grid.rows for box in row if not box.is_repeat]
+        inner = (block for box in boxes for block in box.blocks)
         self._anchors += [*caption.anchors, *(name for block in inner for name in block.anchors)]
         if blocks:
             blocks[0] = replace(blocks[0], anchors=tuple(dict.fromkeys(self._anchors)))
             self._anchors = []
             self.is_bold = False
         self.blocks += blocks
+        self._add_notes(note for box in boxes for note in box.notes)
 
     def box(self, fill: str = "") -> Box:
-        return Box(self.blocks, self.is_bold and bool(self.blocks), fill)
+        return Box(self.blocks, self.is_bold and bool(self.blocks), fill, notes=self._held_notes)
+
+    def _add_notes(self, notes: Iterable[Block]) -> None:
+        (self._held_notes if self._is_cell else self.blocks).extend(notes)
 
     def _add_text(self, line: Line, text: str, role: Role) -> None:
         self.is_bold &= bool(text) and (line.is_bold or role.heading_level > 0)

@@ -22,6 +22,7 @@ class Box(NamedTuple):
     is_bold: bool = False
     fill: str = ""
     is_repeat: bool = False
+    notes: Sequence[Block] = ()  # they follow the table
 
 
 class Grid:

@@ -24,7 +24,8 @@ class Line:
     def __init__(self) -> None:
         self.links: list[Link] = []
         self.anchors: list[str] = []
-        self.attached: list[Block] = []  # the notes that it cites, and the text boxes and charts that it holds
+        self.notes: list[Block] = []  # the text of those that it cites
+        self.attached: list[Block] = []  # the text boxes and charts that it holds
         self.is_bold = True  # all of it
         self._pieces: list[str] = []
         self._shifted: list[str] = []  # an exponent may be stored as several runs

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
-from ngm_core.documents.blocks import Block
 from ngm_core.documents.office.counters import DEEPEST_LEVEL
 from ngm_core.documents.office.drawings import EMBEDDED_OBJECT
 from ngm_core.documents.office.equations import linear
@@ -43,10 +42,9 @@ class Story:
         self._lists = Lists(styles)
         self._is_in_margin = is_in_margin
         self._open_deletions: set[str] = set()
-        self._table_notes: list[Block] | None = None  # while in a table: they follow it
 
-    def read(self, elements: Iterable[Element]) -> Flow:
-        flow = Flow()
+    def read(self, elements: Iterable[Element], is_cell: bool = False) -> Flow:
+        flow = Flow(is_cell)
         for element in elements:
             self._block(element, flow)
         return flow
@@ -148,8 +146,7 @@ class Story:
     def _note(self, note: Element, line: Line) -> None:
         mark = note.findtext(f"{TEXT}note-citation", "").strip() or "*"
         line.add_note_mark(mark)
-        blocks = note_blocks(mark, self.read(note.iterfind(f"{TEXT}note-body/*")).blocks)
-        (line.attached if self._table_notes is None else self._table_notes).extend(blocks)
+        line.notes += note_blocks(mark, self.read(note.iterfind(f"{TEXT}note-body/*")).blocks)
 
     def _drawing(self, element: Element, line: Line) -> None:
         """A frame holds the same thing in several forms, the best first."""
@@ -181,14 +178,9 @@ class Story:
             self._shared.left_out.append(EMBEDDED_OBJECT)
 
     def _table(self, table: Element, flow: Flow) -> None:
-        outer_notes = self._table_notes
-        notes = self._table_notes = [] if outer_notes is None else outer_notes
         grid = Grid(self._is_in_margin)
         self._rows(table, grid, is_header=False)
         flow.add_table(grid)
-        self._table_notes = outer_notes
-        if outer_notes is None:
-            flow.blocks += notes
 
     def _rows(self, parent: Element, grid: Grid, is_header: bool) -> None:
         """A row that is repeated says nothing new, so it is read once."""
@@ -210,7 +202,7 @@ class Story:
             elif cell.tag == f"{TABLE}table-cell":
                 grid.continue_left(still_spanned)  # some programs leave out the covered cells
                 properties = self._styles.properties("table-cell", cell.get(f"{TABLE}style-name", ""))
-                box = self.read(cell).box(properties.get("background-color", "").removeprefix("#"))
+                box = self.read(cell, is_cell=True).box(properties.get("background-color", "").removeprefix("#"))
                 for _ in range(times):
                     grid.add(box)
                 still_spanned = max(integer(cell.get(f"{TABLE}number-columns-spanned"), 1) - 1, 0)

@@ -24,6 +24,8 @@ def read_pptx(data: bytes) -> Converted:
     slides = []
     names = dict.fromkeys(main.target(each.get(f"{R}id")) for each in main.root.iterfind(f"{P}sldIdLst/{P}sldId"))
     for number, name in enumerate(names, 1):
+        if not name:
+            raise ValueError(f"it lacks slide {number}")
         part = Part(main.package, name)
         if not is_true(part.root.get("show", "1")):
             deck.left_out.append(HIDDEN_SLIDE)
@@ -113,7 +115,7 @@ class _SlideReader:
                 case "tbl":
                     flow.add_table(self._grid(content))
                 case "chart" | "relIds":
-                    flow.blocks += self._deck.drawings.blocks(content, self._part)
+                    flow.blocks += self._deck.drawings.blocks(content, self._part, self._deck.left_out)
                 case "oleObj":
                     self._deck.left_out.append(EMBEDDED_OBJECT)
         return flow.blocks

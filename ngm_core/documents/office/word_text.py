@@ -39,10 +39,9 @@ class Story:
         self._part = part
         self._is_in_margin = is_in_margin
         self._fields = Fields(is_in_margin)
-        self._table_notes: list[Block] | None = None  # while in a table: they follow it
 
-    def read(self, container: Element) -> Flow:
-        flow, line = Flow(), Line()
+    def read(self, container: Element, is_cell: bool = False) -> Flow:
+        flow, line = Flow(is_cell), Line()
         for child in _unwrapped(container):
             match local_name(child):
                 case "p":
@@ -67,6 +66,8 @@ class Story:
         self._inline(paragraph, line, style_id)
         end_mark = None if properties is None else properties.find(f"{W}rPr")
         if end_mark is not None and any(each.tag in DELETIONS for each in end_mark):
+            return line
+        if attribute(properties, f"{W}framePr", f"{W}dropCap", "none") != "none":  # the next one's large first letter
             return line
         style = styles.paragraph(style_id, properties)
         if style.list_id and line.place() == start and styles.look(style_id, end_mark).is_hidden:
@@ -141,7 +142,7 @@ class Story:
         mark, note = self._shared.cite(reference, own_mark)
         if mark and not look.is_struck:
             line.add_note_mark(mark)
-            (line.attached if self._table_notes is None else self._table_notes).extend(note)
+            line.notes += note
 
     def _drawing(self, element: Element, line: Line) -> None:
         name = local_name(element)
@@ -149,7 +150,7 @@ class Story:
             box = Story(self._shared, self._part, self._is_in_margin).read(element)
             line.attached += box.blocks
         elif name in ("chart", "relIds") and self._part:
-            line.attached += self._shared.drawings.blocks(element, self._part)
+            line.attached += self._shared.drawings.blocks(element, self._part, self._shared.left_out)
         elif name == "textpath" and element.get("string", "").strip():  # a watermark, or WordArt
             line.attached.append(Block("paragraph", " ".join(element.get("string").split())))
         elif name == "OLEObject":
@@ -159,8 +160,6 @@ class Story:
                 self._drawing(child, line)
 
     def _table(self, table: Element, flow: Flow) -> None:
-        outer_notes = self._table_notes
-        notes = self._table_notes = [] if outer_notes is None else outer_notes
         grid = Grid(self._is_in_margin)
         for row in (each for each in _unwrapped(table) if each.tag == f"{W}tr"):
             properties = row.find(f"{W}trPr")
@@ -170,9 +169,6 @@ class Story:
             for cell in (each for each in _unwrapped(row) if each.tag == f"{W}tc"):
                 self._cell(cell, grid)
         flow.add_table(grid)
-        self._table_notes = outer_notes
-        if outer_notes is None:
-            flow.blocks += notes
 
     def _cell(self, cell: Element, grid: Grid) -> None:
         properties = {local_name(each): each for each in cell.iterfind(f"{W}tcPr/*")}
@@ -184,7 +180,7 @@ class Story:
             grid.continue_left(columns)
         else:
             fill = properties["shd"].get(f"{W}fill", "") if "shd" in properties else ""
-            grid.add(self.read(cell).box(fill), columns)
+            grid.add(self.read(cell, is_cell=True).box(fill), columns)
 
 
 def _unwrapped(container: Element) -> Iterator[Element]:

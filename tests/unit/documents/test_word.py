@@ -205,6 +205,17 @@ def test_a_note_follows_the_paragraph_that_cites_it():
     assert texts(converted) == ["A crate is €12 [1] in 2031 [i].", "[1] With its lid.", "[i] A forecast.", "Next."]
 
 
+def test_a_note_in_a_cell_follows_the_table():
+    rows = row("Crate", cell("12", '<w:r><w:footnoteReference w:id="1"/></w:r>')), row("Sack", "free")
+    converted = read(table(*rows), footnotes=f'<w:footnote w:id="1">{paragraph("In euros.")}</w:footnote>')
+    assert texts(converted) == ["Crate: 12 [1]", "Sack: free", "[1] In euros."]
+
+
+def test_a_dropped_capital_joins_its_word():
+    capital = paragraph("P", properties='<w:framePr w:dropCap="drop"/>')
+    assert texts(read(capital, paragraph("ears keep."))) == ["Pears keep."]
+
+
 def test_headers_and_footers_stand_once_without_page_numbers():
     references = (
         '<w:headerReference w:type="default" r:id="header1"/><w:headerReference w:type="first" r:id="header2"/>'
@@ -286,6 +297,7 @@ def test_a_chart_is_a_table():
     chart = f"<c:chart><c:plotArea><c:barChart>{series}</c:barChart></c:plotArea></c:chart>"
     drawing = '<w:r><w:drawing><c:chart r:id="chart"/></w:drawing></w:r>'
     assert texts(read(paragraph(drawing), chart=chart)) == ["June; Lost: 12.5%"]
+    assert read(paragraph(drawing), chart="").left_out == ["chart with no stored values"]
 
 
 def test_merged_cells_count_in_each_place_and_deleted_rows_are_gone():
