@@ -88,6 +88,7 @@ def test_panels_that_a_control_opens_are_kept():
         STORY.replace("</h1>", '<a class="headerlink" href="#m">¶</a></h1>'),
         f"<table><tr><td>{MENU}<td>{STORY}</table>",
         f"<form>{STORY}</form>",
+        f'<div><h1><a href="/">Harbour Trust</a></h1></div>{STORY}',
         f'<div class="page has-sidebar nav-open">{STORY}</div>',
         f"<nav>{STORY}",
         f'<div id="app" hidden>{STORY}</div>',
@@ -144,6 +145,7 @@ def test_lists_are_numbered_as_shown():
             ["Fees", "Boat: Yawl; Fee Day: 4; Fee Week: 20", "Boat: Yawl; Fee Week: 25"],
         ),
         ("<tr><td><b>Boat</b><td><b>Port</b><tr><td>Yawl<td>Hull", ["Boat: Yawl; Port: Hull"]),
+        ('<tr><th>Berth<th>Power<tr><td>North<td><svg aria-label="No"></svg>', ["Berth: North; Power: No"]),
         ("<tr><th>Boat<td>Yawl<tr><th>Port<td>Hull", ["Boat: Yawl", "Port: Hull"]),
         (
             "<tfoot><tr><td>All<td>9</tfoot><thead><tr><td>Boat<td>Fee</thead><tr><td>Yawl<td>4<br>5",

@@ -105,7 +105,11 @@ def _placed(rows: list[Element], read: Reader) -> list[dict[int, Cell]]:
                 left += 1
             blocks = read(element)
             is_stressed = element.tag == "th" or "data-bold" in row.attributes or _is_bold(element)
-            cell = Cell(_cell_text(blocks), is_stressed, links=tuple(link for each in blocks for link in each.links))
+            cell = Cell(
+                _cell_text(blocks) or _icon_name(element),
+                is_stressed,
+                links=tuple(link for each in blocks for link in each.links),
+            )
             width = min(_span(element, "colspan") or 1, _MOST_COLUMNS_SPANNED)
             covered = grid[top : top + (_span(element, "rowspan") or len(rows))]
             places_left -= width * len(covered)
@@ -133,6 +137,12 @@ def _cell_text(blocks: list[Block]) -> str:
         if lines[at][-1:].isdigit() and lines[at + 1][:1].isdigit():
             lines[at] += ","
     return " ".join(" ".join(lines).split())
+
+
+def _icon_name(cell: Element) -> str:
+    """What a tick or a cross says."""
+    names = (each.get("aria-label") or each.get("title") for each in cell.walk() if each.tag in ("svg", "i", "span"))
+    return next(filter(None, names), "")
 
 
 def _span(cell: Element, name: str) -> int:

@@ -13,6 +13,7 @@ from ngm_core.documents.markup.page.navigation import (
 from ngm_core.documents.markup.page.tree import BLOCK_TAGS, HEADINGS, Element, Page
 
 _TITLE_SEPARATOR = re.compile(r"\s+[-|–—·•»:]+\s+")
+_HOME = re.compile(r"(?:https?://[^/]+|\.*)/(?:index\.\w+)?|https?://[^/]+|index\.\w+")
 _HEADER_NAMES = {"header", "site-header", "masthead", "top-header", "main-header"}
 _FOOTER_NAMES = {"footer", "site-footer", "page-footer", "main-footer", "colophon"}
 _HAVE_OWN_FOOTERS = {"section", "blockquote", "figure", "li", "details", "table"}
@@ -52,7 +53,10 @@ def _headings(parent: Element, skips_headers: bool) -> list[Element]:
     found = []
     for child in parent.elements():
         if child.tag in HEADINGS and child.size:
-            found.append(child)
+            is_site_name = child.linked_size == child.size and any(
+                _HOME.fullmatch(each.get("href")) for each in child.walk()
+            )
+            found += [] if is_site_name else [child]
         elif child.size and not _holds_site_name(child, skips_headers):
             found += _headings(child, skips_headers and not _is_main(child) and child.tag != "article")
     return found

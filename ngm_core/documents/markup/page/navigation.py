@@ -85,7 +85,8 @@ def drop_contents_title(siblings: list[Element | str]) -> None:
 def is_introduced(element: Element, siblings: list[Element | str]) -> bool:
     """A list of links is content after a sentence such as "These calls are affected:"."""
     last = _last_element(siblings) if element.tag in ("ul", "ol") else None
-    return last is not None and last.tag == "p" and last.text().endswith(":") and len(last.text().split()) > 3
+    lead = last.text() if last and last.tag == "p" else ""
+    return lead.endswith(":") and not _CONTENTS_TITLE.fullmatch(lead)
 
 
 def _last_element(siblings: list[Element | str]) -> Element | None:
