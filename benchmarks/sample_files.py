@@ -55,7 +55,7 @@ def as_html(sections):
         return "".join("<tr>" + "".join(f"<td>{escape(cell)}</td>" for cell in row) + "</tr>" for row in table)
 
     return "".join(
-        f"<h2>{escape(heading)}</h2>{''.join(f'<p>{escape(each)}</p>' for each in paragraphs)}<table>{rows(table)}</table>"
+        f"<h2>{escape(heading)}</h2><p>{'</p><p>'.join(map(escape, paragraphs))}</p><table>{rows(table)}</table>"
         for heading, paragraphs, table in sections
     )
 

@@ -95,12 +95,14 @@ def _mathml(element: Element, name: str) -> str:
         text = (element.text or "").strip()
         return f" {text} " if name == "mtext" or (text.isalpha() and len(text) > 1) else text
     if name in _WRAPPERS:
-        return _sequence(element)
+        return _sequence(element) if len(element) else element.text or ""
     if name == "msqrt":
         return _root(_sequence(element), "")
     parts = [_text(child).strip() for child in element]
     first, second, third, *_ = *parts, "", "", ""
     match name:
+        case "mfrac" if element.get("linethickness") in ("0", "0px"):
+            return f"{first}; {second}"
         case "mfrac":
             return _fraction(first, second)
         case "mover" if second in _ACCENTS:

@@ -11,9 +11,9 @@ FILLER = "".join(f"## {number}. Topic {number}\n\nNothing of interest stands her
 FILES = {
     "legal/master.md": "# Master Agreement\n\n## 2. Delay\n\nA late crane delivery is charged as in Clause 4.2.\n\n"
     f"## 4. Sums\n\n### 4.1 Deposit\n\nOne tenth.\n\n### 4.2 Daily sum\n\nIt is 90 guilders.\n\n{FILLER}",
-    "legal/other.md": "# Cleaning Terms\n\n## 1. Keys\n\nFor keys, see Section 4.2.\n\n### 4.2 Safe\n\nIt is upstairs.\n",
+    "legal/other.md": "# Cleaning Terms\n\n## 1. Keys\n\nFor keys, see Section 4.2.\n\n### 4.2 Safe\n\nUpstairs.",
     "legal/amendment.txt": "The parties waive Section 4.1 of the Master Agreement.",
-    "hr/travel.html": "<h1>Travel</h1><p>Ferry tickets are refunded as set out <a href='../pay/claims.html#late'>here</a>.",
+    "hr/travel.html": "<h1>Travel</h1><p>Ferry tickets are refunded as <a href='../pay/claims.html#late'>here</a>.",
     "pay/claims.md": "# Claims\n\nSend a form.\n\n## Late\n\nAfter thirty days nothing is paid.\n",
     "wiki/a.txt": "The page HRLinks lists the forms.",
     "wiki/b.txt": "Questions go to HR Links on Fridays.",
@@ -43,9 +43,9 @@ def texts_mentioning(index, name):
     ("node", "texts"),
     [
         ("Section 4.2 of legal/master", ["It is 90 guilders.", "A late crane delivery is charged as in Clause 4.2."]),
-        ("Section 4.2 of legal/other", ["It is upstairs.", "For keys, see Section 4.2."]),
+        ("Section 4.2 of legal/other", ["Upstairs.", "For keys, see Section 4.2."]),
         ("Section 4.1 of the Master Agreement", ["One tenth.", FILES["legal/amendment.txt"]]),
-        ("pay/claims#late", ["After thirty days nothing is paid.", "Ferry tickets are refunded as set out here."]),
+        ("pay/claims#late", ["After thirty days nothing is paid.", "Ferry tickets are refunded as here."]),
         ("HR Links", [FILES["wiki/b.txt"], FILES["wiki/a.txt"]]),
     ],
 )
