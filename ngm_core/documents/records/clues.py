@@ -23,6 +23,7 @@ _KINDS = regex.compile(
 _LONGEST_CODE = 200  # characters
 _DIGITS = regex.compile(r"\d+")
 _ADDRESS = regex.compile(r"://|@\w+\.\w")
+_YEAR = regex.compile(r"\d{4}(?:[-/]\d\d(?:\d\d)?)?")
 _YEARS = range(1900, 2101)
 _USUAL_SHARE = 0.6
 _WORDS = regex.compile(r"\p{Lu}?\p{Ll}+|\p{L}+")
@@ -31,7 +32,7 @@ _COLUMN_NAME = regex.compile(
     r"(?:id|no|number|code|key|ref|reference|name|title|text|body|label|description|details|comment|note|type|kind"
     r"|category|status|date|day|month|year|time|age|value|amount|total|count|quantity|qty|price|cost|rate|size|weight"
     r"|unit|item|product|field|address|city|town|country|region|location|phone|email|url|contact|owner|manager|customer"
-    r"|supplier|company|department|team|role|question|answer|term|definition|meaning)s?"
+    r"|supplier|company|department|team|role|question|answer|term|definition|meaning|budget|fee|deadline)s?"
 )
 
 
@@ -92,7 +93,8 @@ def names_a_column(row: GridRow, others: Rows) -> bool:
 
 def holds_data(row: GridRow, below: Rows) -> bool:
     """Whether it has a figure that would not head a column. Years and dates do, above figures of another sort."""
-    return any(is_figure(cell) and not _is_period(cell, at, row, below) for at, cell in row.cells.items())
+    figures = {at for at, cell in row.cells.items() if is_figure(cell)}
+    return bool(figures) and bool(figures - _periods(row, below))
 
 
 def stands_out(row: GridRow, others: Rows) -> bool:
@@ -101,7 +103,7 @@ def stands_out(row: GridRow, others: Rows) -> bool:
         kind = kind_of(cell)
         if kind in ("word", "code") and usual_kind(others, at) not in (None, "word", kind):
             return True
-    return sum(is_figure(cell) and _is_period(cell, at, row, others) for at, cell in row.cells.items()) > 1
+    return len(_periods(row, others)) > 1
 
 
 def repeats_value(row: GridRow, others: Rows) -> bool:
@@ -132,18 +134,21 @@ def steps_of(row: GridRow) -> list[float]:
     return [round(after - before, 9) for before, after in pairwise(numbers)]
 
 
-def _is_period(cell: GridCell, at: int, row: GridRow, below: Rows) -> bool:
-    if kind_of(cell) == "date":
-        return usual_kind(below, at) != "date" and sum(kind_of(each) == "date" for each in row.own_cells) > 1
-    if not is_year(cell):
-        return False
-    under = [other.cells[at] for other in below if at in other.cells]
-    if 2 * sum(map(is_year, under)) < len(under):
-        return True
-    steps = steps_of(row)
-    return set(steps) in ({1}, {-1}) and all(steps_of(other) != steps for other in below)
+def _periods(row: GridRow, below: Rows) -> set[int]:
+    """The columns that it would head with a date or a year."""
+    dates = [at for at, cell in row.cells.items() if kind_of(cell) == "date"]
+    periods = {at for at in dates if len(dates) > 1 and usual_kind(below, at) != "date"}
+    years = [at for at, cell in row.cells.items() if is_year(cell)]
+    steps = steps_of(row) if years else []
+    if set(steps) in ({1}, {-1}) and all(steps_of(other) != steps for other in below):
+        return periods | set(years)
+    for at in years:
+        under = [other.cells[at] for other in below if at in other.cells]
+        if 2 * sum(map(is_year, under)) < max(len(under), 1):
+            periods.add(at)
+    return periods
 
 
 def is_year(cell: GridCell) -> bool:
     """Also 2023/24."""
-    return bool(regex.fullmatch(r"\d{4}(?:[-/]\d\d(?:\d\d)?)?", cell.text)) and int(cell.text[:4]) in _YEARS
+    return bool(_YEAR.fullmatch(cell.text)) and int(cell.text[:4]) in _YEARS

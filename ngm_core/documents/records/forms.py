@@ -9,28 +9,29 @@ from ngm_core.documents.records.grid import GridCell, GridRow, Rows
 from ngm_core.documents.tables import CELL_SEPARATOR, labelled_line
 
 _DIGITS = regex.compile(r"-?\d[\d.,]*")
+_LEAST_FIELD_NAMES = 0.5  # of its labels
 _MOST_OF_ONE_SHAPE = 0.7  # of a form's values
 
 
 def is_form(rows: Rows) -> bool:
     """Its labels are marked, or are what would head columns, or its values are of all sorts."""
     sample = [row for row in rows[: 2 * SAMPLE_ROWS] if not row.is_lone]
-    if not sample or sample[0].is_stressed:
+    if not sample:
         return False
     cells = [row.own_cells for row in sample]
     if all(map(has_marked_labels, cells)):
         return True
-    if any(len(each) != 2 or is_figure(each[0]) for each in cells) or len(cells) < 3:
+    if any(len(each) != 2 or is_figure(each[0]) for each in cells) or len(cells) < 2:
         return False
     labels, values = [each[0].text for each in cells], [each[1] for each in cells]
     if is_column_name(values[0].text) or len(set(labels)) < len(labels):
         return False
     shapes = Counter(_shape(cell) for cell in values[1:] if kind_of(cell) != "missing")
     is_mixed = len(shapes) > 1 and max(shapes.values()) <= _MOST_OF_ONE_SHAPE * shapes.total()
-    has_field_names = 2 * sum(map(is_column_name, labels[1:])) > len(labels[1:])
-    if sample[0].width:  # a CSV file is seldom a form
-        return is_mixed and has_field_names
-    return is_mixed or has_field_names
+    field_names = sum(map(is_column_name, labels[1:])) / len(labels[1:])
+    if sample[0].width or sample[0].is_stressed:  # a CSV file is seldom a form, and a form seldom opens in bold
+        return is_mixed and field_names >= _LEAST_FIELD_NAMES
+    return is_mixed or (field_names > _LEAST_FIELD_NAMES and (len(labels) > 2 or is_column_name(labels[0])))
 
 
 def labelled_values(row: GridRow) -> list[tuple[GridCell, GridCell]]:

@@ -143,7 +143,8 @@ def _is_header(row: GridRow, below: Rows) -> bool:
         is_even = len(steps) > 1 and len(set(steps)) == 1 and steps[0] != 0
         is_scale = is_even and not any(len(set(clues.steps_of(other))) == 1 for other in below)
         has_corner = row.first_column > max(other.first_column for other in below)
-        return is_scale or has_corner or clues.is_column_name(row.own_cells[0].text)
+        is_named = len(row.cells) > 2 and clues.is_column_name(row.own_cells[0].text)
+        return is_scale or has_corner or is_named
     if any(clues.is_column_name(cell.text) for cell in row.own_cells):
         return True
     return not clues.continues_codes(row, below) and not clues.repeats_value(row, below)

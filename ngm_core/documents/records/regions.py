@@ -93,7 +93,7 @@ def _begins_table(row: GridRow, below: Rows, table: Rows, is_apart: bool, text_c
     if _has_other_shape(row, below, table):
         return True
     if clues.holds_data(row, below):
-        return _is_scale(row, below) or _begins_form(row, below, table)
+        return _is_scale(row, below, header) or _begins_form(row, below, table)
     if clues.is_stressed_above(row, below):
         return True
     if clues.repeats_value(row, [*body, *below]):
@@ -101,10 +101,13 @@ def _begins_table(row: GridRow, below: Rows, table: Rows, is_apart: bool, text_c
     return _is_plain_header(row, below, table)
 
 
-def _is_scale(row: GridRow, below: Rows) -> bool:
-    """A bold header of numbers such as 10, 20, 30. A total is bold too."""
+def _is_scale(row: GridRow, below: Rows, header: GridRow) -> bool:
+    """A bold header of numbers such as 10, 20, 50. A total is bold too, so they must rise evenly, or the table above
+    must have such a header."""
     steps = clues.steps_of(row)
-    return clues.is_stressed_above(row, below) and len(steps) > 1 and len(set(steps)) == 1 and steps[0] != 0
+    if not clues.is_stressed_above(row, below) or len(steps) < 2 or min(steps) <= 0:
+        return False
+    return len(set(steps)) == 1 or clues.holds_data(header, below)
 
 
 def _begins_form(row: GridRow, below: Rows, table: Rows) -> bool:
@@ -129,7 +132,7 @@ def _is_plain_header(row: GridRow, below: Rows, table: Rows) -> bool:
     is_named = clues.names_a_column(row, [*body, *below])
     if clues.stands_out(row, below):
         is_cased_alike = all(cell.text[0].islower() <= header.text[0].islower() for cell in row.own_cells)
-        return is_named or not body or (is_cased_alike and (is_far or not header.is_stressed))
+        return is_named or not body or is_cased_alike
     if not body or header.is_stressed:
         return False
     return (is_far and not row.width) or (is_named and (is_far or not row.width))

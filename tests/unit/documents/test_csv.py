@@ -36,6 +36,9 @@ def texts(documents):
         ("Nests, spring count\n\nBird,Eggs\nHeron,4\nWren,6\n", BIRDS),
         ("Nests, spring count\nBird;Eggs\nHeron;4\nWren;6\n", BIRDS),
         ("# Counted on foot, in May\nBird,Eggs\nHeron,4\nWren,6\n", BIRDS),
+        ("```csv\nBird,Eggs\nHeron,4\nWren,6\n```\n", BIRDS),
+        ("Bird,Eggs\nGrey\xa0heron,4\n", ["Bird: Grey heron; Eggs: 4"]),
+        ("Bird,Eggs,Site\nHeron,4,\nSwift,,\n,6,Ely\n", [BIRDS[0], "Bird: Swift", "Eggs: 6; Site: Ely"]),
         ("sep=:\nBird:Eggs\nHeron:4\nWren:6\n", BIRDS),
         ('"Bird" , "Eggs"\n"Heron" , 4\n"Wren" , 6\n', BIRDS),
         ("Bird,Eggs\nHeron,4\nWren,6\n\nCounted in May.\n", [*BIRDS, "Counted in May."]),
@@ -56,7 +59,10 @@ def texts(documents):
         ("Bird,Eggs\nHeron,4\nSwift,\nWren,6\n", [BIRDS[0], "Bird: Swift", BIRDS[1]]),
         ("Bird,Eggs\nHeron,4\nTit, blue,9\nWren,6\n", [BIRDS[0], "Tit; blue; 9", BIRDS[1]]),
         ("Bird,Eggs,Ring,Site\nHeron,4\nWren,6\n", BIRDS),
-        ("Bird;Site\nTit, blue;Ely, Fens\nOwl, barn;Rye, Kent\n", ["Bird: Tit, blue; Site: Ely, Fens", "Bird: Owl, barn; Site: Rye, Kent"]),
+        (
+            "Bird;Site\nTit, blue;Ely, Fens\nOwl, barn;Rye, Kent\n",
+            ["Bird: Tit, blue; Site: Ely, Fens", "Bird: Owl, barn; Site: Rye, Kent"],
+        ),
         ("Bird;Mass, kg\nHeron;1,5\nSwan;9,8\n", ["Bird: Heron; Mass, kg: 1,5", "Bird: Swan; Mass, kg: 9,8"]),
         ("Bird,Foods\nHeron,fish|frogs|voles\n", ["Bird: Heron; Foods: fish|frogs|voles"]),
         ("text\nTall, grey\nSmall, brown\n", ["Tall, grey", "Small, brown"]),
@@ -67,7 +73,7 @@ def texts(documents):
         ('id\ttext\n1\t"Kraak," it says.\n2\t"Two\nlines"\n', ['"Kraak," it says.', "Two\nlines"]),
         ("id,text\n1,Tall\n2,Small\n\nx9,Shy\n10,Loud\n", ["Tall", "Small", "Shy", "Loud"]),
     ],
-)  # fmt: skip
+)
 def test_tables_as_people_and_programs_write_them(read, content, expected):
     assert texts(read(content)) == expected
 

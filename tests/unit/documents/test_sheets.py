@@ -53,24 +53,42 @@ TWO_LEVELS = "Hive: Oak; May Jars: 1; May Wax: 7; June Jars: 3; June Wax: 4"
 HIVES = "Hive: Oak; Jars: 4 / Hive: Elm; Jars: 9"
 PLOTS = "Plot: Top; Beds: 2 / Plot: Low; Beds: 5"
 LAYOUTS = {
-    "merged down": ("Site|Hive|Jars / Hill|Oak|4 / ^|Elm|9", "Site: Hill; Hive: Oak; Jars: 4 / Site: Hill; Hive: Elm; Jars: 9"),
-    "merged across": ("Shop|Sat|Sun / Ely|Shut|< / Rye|Open|Late", "Shop: Ely; Sat: Shut; Sun: Shut / Shop: Rye; Sat: Open; Sun: Late"),
+    "merged down": (
+        "Site|Hive|Jars / Hill|Oak|4 / ^|Elm|9",
+        "Site: Hill; Hive: Oak; Jars: 4 / Site: Hill; Hive: Elm; Jars: 9",
+    ),
+    "merged across": (
+        "Shop|Sat|Sun / Ely|Shut|< / Rye|Open|Late",
+        "Shop: Ely; Sat: Shut; Sun: Shut / Shop: Rye; Sat: Open; Sun: Late",
+    ),
     "merged headers": ("Hive|May|<|June|< / ^|Jars|Wax|Jars|Wax / Oak|1|7|3|4", TWO_LEVELS),
     "blank to the right": ("|May||June| / Hive|Jars|Wax|Jars|Wax / Oak|1|7|3|4", TWO_LEVELS),
     "blank below too": ("Hive|May||June| / |Jars|Wax|Jars|Wax / Oak|1|7|3|4", TWO_LEVELS),
     "total after groups": ("|May||June / Hive|Jars|Wax|Jars|Wax|All / Oak|1|7|3|4|15", f"{TWO_LEVELS}; All: 15"),
-    "titled levels": ("*Yield|<|<|<|< / |*May|<|*June|< / *Hive|*Jars|*Wax|*Jars|*Wax / Oak|1|7|3|4", f"[Yield] {TWO_LEVELS}"),
+    "titled levels": (
+        "*Yield|<|<|<|< / |*May|<|*June|< / *Hive|*Jars|*Wax|*Jars|*Wax / Oak|1|7|3|4",
+        f"[Yield] {TWO_LEVELS}",
+    ),
     "one group": ("Hive|Jars|< / ^|2022|2023 / Oak|5|3", "Hive: Oak; Jars 2022: 5; Jars 2023: 3"),
-    "years over groups": ("|2022|<|2023|< / Hive|Q1|Q2|Q1|Q2 / Oak|1|7|3|4", "Hive: Oak; 2022 Q1: 1; 2022 Q2: 7; 2023 Q1: 3; 2023 Q2: 4"),
+    "years over groups": (
+        "|2022|<|2023|< / Hive|Q1|Q2|Q1|Q2 / Oak|1|7|3|4",
+        "Hive: Oak; 2022 Q1: 1; 2022 Q2: 7; 2023 Q1: 3; 2023 Q2: 4",
+    ),
     "three levels": (
         "Hive|2023|<|<|< / ^|May|<|June|< / ^|Jars|Wax|Jars|Wax / Oak|1|7|3|4",
         TWO_LEVELS.replace("May", "2023 May").replace("June", "2023 June"),
     ),
-    "levels over words": ("*Hive|*Keeper|< / ^|*Day|*Night / Oak|Trust|Club", "Hive: Oak; Keeper Day: Trust; Keeper Night: Club"),
+    "levels over words": (
+        "*Hive|*Keeper|< / ^|*Day|*Night / Oak|Trust|Club",
+        "Hive: Oak; Keeper Day: Trust; Keeper Night: Club",
+    ),
     "units": ("*Hive|*Mass / |*kg / Oak|30 / Elm|41", "Hive: Oak; Mass kg: 30 / Hive: Elm; Mass kg: 41"),
     "stacked": ("Hive|Jars / Oak|4 / Elm|9 /  / Plot|Beds / Top|2 / Low|5", f"{HIVES} / {PLOTS}"),
     "stacked closely": ("*Hive|*Jars / Oak|4 / Elm|9 / *Plot|*Beds / Top|2 / Low|5", f"{HIVES} / {PLOTS}"),
-    "stacked words": ("*Hive|*Queen / Oak|Red /  / *Plot|*Crop / Top|Kale", "Hive: Oak; Queen: Red / Plot: Top; Crop: Kale"),
+    "stacked words": (
+        "*Hive|*Queen / Oak|Red /  / *Plot|*Crop / Top|Kale",
+        "Hive: Oak; Queen: Red / Plot: Top; Crop: Kale",
+    ),
     "stacked words closely": (
         "*Hive|*Queen / Oak|Red / *Garden / *Plot|*Crop / Top|Kale",
         "Hive: Oak; Queen: Red / [Garden] Plot: Top; Crop: Kale",
@@ -90,31 +108,63 @@ LAYOUTS = {
         "[Bees] Hive: Oak; Jars: 4 / [Garden] Plot: Top; Beds: 2",
     ),
     "staggered": ("Hive|Jars / Oak|4||Plot|Beds / Elm|9||Top|2 / |||Low|5", f"{HIVES} / {PLOTS}"),
-    "years beside": ("Hive|Jars||Year|Rain / Oak|4||2022|80 / Elm|9||2023|61", f"{HIVES} / Year: 2022; Rain: 80 / Year: 2023; Rain: 61"),
+    "years beside": (
+        "Hive|Jars||Year|Rain / Oak|4||2022|80 / Elm|9||2023|61",
+        f"{HIVES} / Year: 2022; Rain: 80 / Year: 2023; Rain: 61",
+    ),
     "spacer row": ("Hive|Jars /  / Oak|4 /  /  / Elm|9", HIVES),
-    "spacer before a gap in the data": ("Hive|Jars / Oak|4 /  / Ash|n/a / Elm|9", HIVES.replace(" / ", " / Hive: Ash; Jars: n/a / ")),
-    "spacer before a word": ("*Hive|*Jars / Oak|4 /  / Ash|swarmed / Elm|9", HIVES.replace(" / ", " / Hive: Ash; Jars: swarmed / ")),
+    "spacer before a gap in the data": (
+        "Hive|Jars / Oak|4 /  / Ash|n/a / Elm|9",
+        HIVES.replace(" / ", " / Hive: Ash; Jars: n/a / "),
+    ),
+    "spacer before a word": (
+        "*Hive|*Jars / Oak|4 /  / Ash|swarmed / Elm|9",
+        HIVES.replace(" / ", " / Hive: Ash; Jars: swarmed / "),
+    ),
     "spacer among words": (
         "Hive|Queen / Oak|Red /  / Elm|Blue / Ash|Green",
         "Hive: Oak; Queen: Red / Hive: Elm; Queen: Blue / Hive: Ash; Queen: Green",
     ),
-    "spacer column": ("Hive|May||June|July / Oak|4||5|1 / Elm|9||2|3", "Hive: Oak; May: 4; June: 5; July: 1 / Hive: Elm; May: 9; June: 2; July: 3"),
+    "spacer column": (
+        "Hive|May||June|July / Oak|4||5|1 / Elm|9||2|3",
+        "Hive: Oak; May: 4; June: 5; July: 1 / Hive: Elm; May: 9; June: 2; July: 3",
+    ),
     "spacer after labels": ("Hive||Jars / Oak||4 / Elm||9", HIVES),
     "groups": (
         "*Hive|*Jars / *Hill / Oak|4 /  / *Vale / Elm|9 / *Total|*13",
         "Hill; Hive: Oak; Jars: 4 / Vale; Hive: Elm; Jars: 9 / Hive: Total; Jars: 13",
     ),
-    "merged groups": ("Hive|Jars / Hill|< / Oak|4 / Vale|< / Elm|9", "Hill; Hive: Oak; Jars: 4 / Vale; Hive: Elm; Jars: 9"),
+    "merged groups": (
+        "Hive|Jars / Hill|< / Oak|4 / Vale|< / Elm|9",
+        "Hill; Hive: Oak; Jars: 4 / Vale; Hive: Elm; Jars: 9",
+    ),
     "a row of one cell": ("Hive|Jars / Oak|4 / Ash / Elm|9", HIVES.replace(" / ", " / Hive: Ash / ")),
     "sums below": ("Item|Count|Cost / Jar|4|8 / |Tax|2", "Item: Jar; Count: 4; Cost: 8 / Tax: 2"),
     "bold labels": ("*Apiary|Hill / *Hives|12 / *Frames|90", "Apiary: Hill\nHives: 12\nFrames: 90"),
-    "plain labels": ("Apiary|Hill / Hives|12 / Keeper|Trust / Frames|90", "Apiary: Hill\nHives: 12\nKeeper: Trust\nFrames: 90"),
-    "labels in two columns": ("Permit / Site:|Hill|Hives:|12 / Fee:|30|Term:|Year", "[Permit] Site: Hill; Hives: 12\nFee: 30; Term: Year"),
+    "plain labels": (
+        "Apiary|Hill / Hives|12 / Keeper|Trust / Frames|90",
+        "Apiary: Hill\nHives: 12\nKeeper: Trust\nFrames: 90",
+    ),
+    "labels in two columns": (
+        "Permit / Site:|Hill|Hives:|12 / Fee:|30|Term:|Year",
+        "[Permit] Site: Hill; Hives: 12\nFee: 30; Term: Year",
+    ),
     "labels above a table": ("Site:|Hill / Fee:|30 /  / *Hive|*Jars / Oak|4 / Elm|9", f"Site: Hill\nFee: 30 / {HIVES}"),
-    "labels on a table": ("Site:|Hill / Fee:|30 / Hive|Jars|Wax / Oak|4|1", "Site: Hill\nFee: 30 / Hive: Oak; Jars: 4; Wax: 1"),
+    "labels on a table": (
+        "Site:|Hill / Fee:|30 / Hive|Jars|Wax / Oak|4|1",
+        "Site: Hill\nFee: 30 / Hive: Oak; Jars: 4; Wax: 1",
+    ),
+    "forms side by side": (
+        "Number|1042||Date|May / Customer|Mill||Terms|Net",
+        "Number: 1042\nCustomer: Mill / Date: May\nTerms: Net",
+    ),
+    "scales": (
+        "*Jar|*1|*2|*5 / Tall|9|4|6 /  / *Box|*6|*12|*48 / Flat|7|8|2",
+        "Jar: Tall; 1: 9; 2: 4; 5: 6 / Box: Flat; 6: 7; 12: 8; 48: 2",
+    ),
     "no header": ("Oak|4 / Elm|9", "Oak: 4 / Elm: 9"),
     "prose": ("Open the hives only on warm days. / Wear a veil.", "Open the hives only on warm days.\nWear a veil."),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("name", LAYOUTS)
@@ -132,7 +182,7 @@ def test_every_value_keeps_its_own_header_wherever_tables_stand(read):
             header = [f"Head {table}{letter}" for letter in "wxyz"[: rng.randint(2, 4)]]
             names = [f"Row {table}{letter}" for letter in "pqrst"[: rng.randint(1, 5)]]
             rows = [[name, *(rng.randrange(900) for _ in header[1:])] for name in names]
-            expected |= {"; ".join(map("{}: {}".format, header, row)) for row in rows}
+            expected |= {"; ".join(map("{}: {}".format, header, row, strict=True)) for row in rows}
             for down, row in enumerate([header, *rows]):
                 for across, value in enumerate(row):
                     book.active.cell(top + down, left + across, value).font = Font(bold=is_bold and not down)
