@@ -132,7 +132,7 @@ def _is_wordy(row: GridRow) -> bool:
 
 def _is_header(row: GridRow, below: Rows) -> bool:
     """Most tables have one, so it takes a reason to say no."""
-    if row.is_lone and not row.width and len(row.text.split()) > _MOST_WORDS_OVER_A_LIST:
+    if row.is_lone and not row.width and len(row.text.split()) > min(len(below) + 1, _MOST_WORDS_OVER_A_LIST):
         return False
     if not below or (clues.is_stressed_above(row, below)) or clues.has_column_names(row):
         return True

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from datetime import datetime, time, timedelta
-from zipfile import ZipFile
 
 import regex
 
 from ngm_core.documents.number_formats import GENERAL, Comparable, comparable
-from ngm_core.documents.records.archive_xml import Element, attributes, local_name, parsed, streamed
+from ngm_core.documents.office.package import Element, Package, local_name
+from ngm_core.documents.records.archive_xml import attributes, parsed, streamed
 from ngm_core.documents.records.grid import GridCell
 from ngm_core.documents.records.workbook import Area, Sheet, TextStyle, check_copies, text_cell
 
@@ -22,14 +22,14 @@ _DURATION = regex.compile(r"(-?)P(?:(\d+)D)?T?(?:(\d+)H)?(?:(\d+)M)?(?:([\d.]+)S
 _Styles = dict[str, dict[str, str]]  # the properties that each sets, with those of its parents
 
 
-def ods_sheets(archive: ZipFile) -> Iterator[Sheet]:
-    if next(parsed(archive, "META-INF/manifest.xml").iter("{*}encryption-data"), None) is not None:
+def ods_sheets(package: Package) -> Iterator[Sheet]:
+    if next(parsed(package, "META-INF/manifest.xml").iter("{*}encryption-data"), None) is not None:
         raise ValueError("it is encrypted")
     styles: _Styles = {}
-    for each in parsed(archive, "styles.xml").iterfind("{*}styles/{*}style"):
+    for each in parsed(package, "styles.xml").iterfind("{*}styles/{*}style"):
         _add_style(each, styles)
     table, copies = _Table(styles), 0
-    for name, element in streamed(archive, "content.xml", "style", "table-column", "table-row", "shapes", "table"):
+    for name, element in streamed(package, "content.xml", "style", "table-column", "table-row", "shapes", "table"):
         if name == "style":
             _add_style(element, styles)
         elif name == "table-column":

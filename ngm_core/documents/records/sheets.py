@@ -8,6 +8,7 @@ from dataclasses import replace
 from heapq import nsmallest
 
 from ngm_core.documents.document import Section, from_record, namespace_of
+from ngm_core.documents.office.package import Package
 from ngm_core.documents.reading import Documents, Reading
 from ngm_core.documents.records.grid import GridRow
 from ngm_core.documents.records.grid_documents import grid_documents
@@ -42,15 +43,15 @@ def _sheets(data: bytes, reading: Reading) -> Iterator[Sheet]:
         from ngm_core.documents.records.xls import xls_sheets
 
         return xls_sheets(data)
-    archive = zipfile.ZipFile(io.BytesIO(data))
-    reading.check_unpacked(sum(member.file_size for member in archive.infolist()))
-    if "content.xml" in archive.namelist():
+    reading.check_unpacked(sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist()))
+    package = Package(data)
+    if package.has("content.xml"):
         from ngm_core.documents.records.ods import ods_sheets
 
-        return ods_sheets(archive)
+        return ods_sheets(package)
     from ngm_core.documents.records.xlsx import xlsx_sheets
 
-    return xlsx_sheets(archive)
+    return xlsx_sheets(package)
 
 
 def _rows_in_sight(sheet: Sheet, reading: Reading) -> list[GridRow]:

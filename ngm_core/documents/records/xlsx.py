@@ -5,13 +5,13 @@ from contextlib import suppress
 from datetime import datetime
 from functools import lru_cache
 from typing import NamedTuple
-from zipfile import ZipFile
 
 from ngm_core.documents.number_formats import serial_number
-from ngm_core.documents.records.archive_xml import Element, attributes, parsed, related, relations_of, streamed
+from ngm_core.documents.office.package import Element, Package, Part, is_true
+from ngm_core.documents.records.archive_xml import attributes, parsed, related, streamed
 from ngm_core.documents.records.grid import GridCell
 from ngm_core.documents.records.workbook import Area, Sheet, TextStyle, number_cell, text_cell, truth_cell
-from ngm_core.documents.records.xlsx_styles import CellStyle, Runs, cell_styles, is_on, runs_of, unescaped
+from ngm_core.documents.records.xlsx_styles import CellStyle, Runs, cell_styles, runs_of, unescaped
 
 _LAST_COLUMN = 16_383
 _LAST_ROW = 1_048_576
@@ -19,40 +19,40 @@ _PLAIN = CellStyle()
 
 
 class _Book(NamedTuple):
-    archive: ZipFile
+    package: Package
     styles: dict[str, CellStyle]
     strings: list[Runs]
     from_1904: bool
     is_uncalculated: bool  # its writer put 0 for each formula, and left the rest to Excel
 
 
-def xlsx_sheets(archive: ZipFile) -> Iterator[Sheet]:
-    path = next(iter(related(archive, "", "officeDocument")), "xl/workbook.xml")
-    if not path.endswith(".xml") or (workbook := parsed(archive, path)).find("{*}sheets") is None:
+def xlsx_sheets(package: Package) -> Iterator[Sheet]:
+    path = next(iter(related(package, "", "officeDocument")), "xl/workbook.xml")
+    if not path.endswith(".xml") or (workbook := parsed(package, path)).find("{*}sheets") is None:
         raise ValueError("it is not an XLSX workbook")
-    strings = related(archive, path, "sharedStrings")
+    strings = related(package, path, "sharedStrings")
     book = _Book(
-        archive=archive,
-        styles=cell_styles(parsed(archive, next(iter(related(archive, path, "styles")), ""))),
-        strings=[runs_of(string) for each in strings[:1] for _, string in streamed(archive, each, "si")],
-        from_1904=any(is_on(each.get("date1904")) for each in workbook.iterfind("{*}workbookPr")),
-        is_uncalculated=any(is_on(each.get("fullCalcOnLoad")) for each in workbook.iterfind("{*}calcPr")),
+        package=package,
+        styles=cell_styles(parsed(package, next(iter(related(package, path, "styles")), ""))),
+        strings=[runs_of(string) for each in strings[:1] for _, string in streamed(package, each, "si")],
+        from_1904=any(is_true(each.get("date1904")) for each in workbook.iterfind("{*}workbookPr")),
+        is_uncalculated=any(is_true(each.get("fullCalcOnLoad")) for each in workbook.iterfind("{*}calcPr")),
     )
-    relations, seen = relations_of(archive, path), set()
+    main, seen = Part(package, path, workbook), set()
     for entry in map(attributes, workbook.iterfind("{*}sheets/{*}sheet")):
         sheet = Sheet(unescaped(entry["name"]), is_hidden=entry.get("state", "visible") != "visible")
-        if not sheet.is_hidden and (part := relations[entry["id"]].path) not in seen:
+        if not sheet.is_hidden and (part := main.target(entry["id"])) not in seen:
             seen.add(part)
             _read_sheet(book, part, sheet)
-            _stress_declared_headers(archive, part, sheet)
-            sheet.text_boxes = list(_text_boxes(archive, part))
+            _stress_declared_headers(package, part, sheet)
+            sheet.text_boxes = list(_text_boxes(package, part))
         yield sheet
 
 
 def _read_sheet(book: _Book, path: str, sheet: Sheet) -> None:
     number = 0
-    for name, element in streamed(book.archive, path, "row", "col", "mergeCell", "autoFilter"):
-        is_hidden = is_on(element.get("hidden")) and element.get("outlineLevel", "0") == "0"
+    for name, element in streamed(book.package, path, "row", "col", "mergeCell", "autoFilter"):
+        is_hidden = is_true(element.get("hidden")) and element.get("outlineLevel", "0") == "0"
         if name == "row":
             number = int(element.get("r") or number + 1)
             _read_row(book, element, number, sheet)
@@ -95,7 +95,7 @@ def _cell(book: _Book, cell: Element, sheet: Sheet) -> GridCell | None:
     if kind == "s":
         return _styled(book.strings[int(value)], font)
     if kind == "b":
-        return truth_cell(is_on(value), font)
+        return truth_cell(is_true(value), font)
     if kind in ("n", "d"):
         with suppress(ValueError):
             number = float(value) if kind == "n" else serial_number(datetime.fromisoformat(value), book.from_1904)
@@ -114,9 +114,9 @@ def _show_filtered(auto_filter: Element, sheet: Sheet) -> None:
         sheet.hidden_rows = {row for row in sheet.hidden_rows if row < top}
 
 
-def _stress_declared_headers(archive: ZipFile, path: str, sheet: Sheet) -> None:
+def _stress_declared_headers(package: Package, path: str, sheet: Sheet) -> None:
     """The header of a range that is formatted as a table is bold by the table's style, not by its cells'."""
-    for table in (parsed(archive, each) for each in related(archive, path, "table")):
+    for table in (parsed(package, each) for each in related(package, path, "table")):
         for auto_filter in table.iterfind("{*}autoFilter"):
             _show_filtered(auto_filter, sheet)
         if table.get("ref") and table.get("headerRowCount") != "0":
@@ -125,11 +125,10 @@ def _stress_declared_headers(archive: ZipFile, path: str, sheet: Sheet) -> None:
             cells.update({at: cell._replace(is_stressed=True) for at, cell in cells.items() if left <= at <= right})
 
 
-def _text_boxes(archive: ZipFile, path: str) -> Iterator[str]:
-    for drawing in related(archive, path, "drawing"):
-        for shape in parsed(archive, drawing).iter("{*}sp"):
-            is_hidden = any(is_on(each.get("hidden")) for each in shape.iter("{*}cNvPr"))
-            if is_hidden or next(shape.iterancestors("{*}Fallback"), None) is not None:
+def _text_boxes(package: Package, path: str) -> Iterator[str]:
+    for drawing in related(package, path, "drawing"):
+        for shape in parsed(package, drawing).iter("{*}sp"):
+            if any(is_true(each.get("hidden")) for each in shape.iter("{*}cNvPr")):
                 continue
             lines = [text_cell(map(_drawn_run, each.iter("{*}r", "{*}fld", "{*}br"))) for each in shape.iter("{*}p")]
             if text := "\n".join(line.text for line in lines if line):

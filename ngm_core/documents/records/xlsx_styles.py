@@ -5,7 +5,7 @@ from typing import NamedTuple
 import regex
 
 from ngm_core.documents.number_formats import BUILT_IN_CODES, GENERAL
-from ngm_core.documents.records.archive_xml import Element, local_name
+from ngm_core.documents.office.package import Element, is_true, local_name
 from ngm_core.documents.records.workbook import TextStyle
 
 Runs = list[tuple[str, TextStyle | None]]  # a run without a style has its cell's
@@ -49,15 +49,11 @@ def unescaped(text: str) -> str:
     return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), text) if "_x" in text else text
 
 
-def is_on(value: str | None) -> bool:
-    return value in ("1", "true")
-
-
 def _font(font: Element) -> TextStyle:
     given = {local_name(each): each.get("val", "true") for each in font}
     return TextStyle(
-        is_bold=is_on(given.get("b")),
-        is_struck=is_on(given.get("strike")),
+        is_bold=is_true(given.get("b")),
+        is_struck=is_true(given.get("strike")),
         is_raised=given.get("vertAlign") == "superscript",
         is_lowered=given.get("vertAlign") == "subscript",
     )
