@@ -17,6 +17,7 @@ _CLEAR_GUTTER = 1.4  # justified prose has few gaps as wide
 _ALIGNED = 0.35
 _MOST_WRAPPED_LINES = 14
 _MOST_COLUMNS = 60
+_MOST_RETRIED = 20  # lines
 
 
 def with_aligned_tables(lines: list[Line], page: Page, is_code: dict[Line, bool]) -> Iterator[Line | Table]:
@@ -27,12 +28,12 @@ def with_aligned_tables(lines: list[Line], page: Page, is_code: dict[Line, bool]
             at += 1
             continue
         start, end = _start(lines, at, done), _end(lines, at)
-        if table := _table(lines[start:end], page):
+        if table := _table(lines[start:end], page, is_code):
             yield from lines[done:start]
             yield table
             done = end
         # A line of prose with one wide gap may have hidden the table that follows it.
-        at = end if table or end - at > 200 else at + 1
+        at = end if table or end - at > _MOST_RETRIED else at + 1
     yield from lines[done:]
 
 
@@ -82,6 +83,8 @@ def _end(lines: list[Line], start: int) -> int:
         pitch = (line.baseline - above.baseline) / row.size
         if pitch > _WIDEST_PITCH or line.size > 1.2 * row.size or at - last > _MOST_WRAPPED_LINES:
             break
+        if len(line.pieces) > _MOST_COLUMNS:
+            break
         open_gaps, gaps = _open_gaps(row, line), len(row.pieces) - 1
         if len(line.pieces) > 1:
             if open_gaps < gaps / 2 or (last > start and _opens_table(line, row, pitch)):
@@ -112,19 +115,35 @@ def _is_heading(lines: list[Line], at: int, row: Line) -> bool:
     )
 
 
-def _table(lines: list[Line], page: Page) -> Table | None:
-    parted = [line for line in lines if len(line.pieces) > 1]
-    if len(parted) < 2:
+def _table(lines: list[Line], page: Page, is_code: dict[Line, bool]) -> Table | None:
+    parted = [line for line in lines if len(line.pieces) > 1 and any(map(str.isalnum, line.text))]
+    if len(parted) < 2 or sum(is_code[line] for line in lines) > 0.6 * len(lines):
         return None
     columns = _columns(lines)
     if not 1 < len(columns) <= _MOST_COLUMNS or not _is_aligned(parted, columns):
         return None
+    table = in_columns(lines, columns, page.number, page.horizontals)
+    return table if len(table.rows) > 1 else None
+
+
+def in_columns(lines: list[Line], columns: list[Extent], page: int, horizontals: list[Rule]) -> Table:
     levels = [_cells(line, columns) for line in lines]
     _spread_headers(levels)
     box = Box(columns[0][0], lines[0].top, columns[-1][1], lines[-1].bottom)
-    rules = [rule for rule in page.horizontals if _crosses(rule, box, columns)]
+    rules = [rule for rule in horizontals if _crosses(rule, box, columns)]
     rows = logical_rows(levels, columns, rules)
-    return Table(box, columns, rows, page.number) if len(rows) > 1 else None
+    header_rows = 1 if len(rows) > 1 and _has_ruled_header(rows, rules) else None
+    return Table(box, columns, rows, page, header_rows=header_rows, lines=lines)
+
+
+def _has_ruled_header(rows: list[Row], rules: list[Rule]) -> bool:
+    """Whether a line stands under the first row, as under no other but that of a total."""
+    first, second = ([line for cell in row for line in cell] for row in rows[:2])
+    is_plain = all(len(cell) < 3 for cell in rows[0]) and len(set(first)) == len(first)
+    is_ruled = bool(rules) and first[0].baseline < rules[0].at < second[0].baseline
+    return (
+        is_plain and is_ruled and len(rules) < min(3, len(rows) - 1) and not any(is_figure(each.text) for each in first)
+    )
 
 
 def _crosses(rule: Rule, box: Box, columns: list[Extent]) -> bool:
@@ -146,10 +165,11 @@ def _columns(lines: list[Line]) -> list[Extent]:
         if len(columns) > _MOST_COLUMNS:
             return columns
     # A header on the left of its column need not reach the figures on its right.
-    users = [
-        {at for at, line in enumerate(lines) for piece in line.pieces if piece.left < end and start < piece.right}
-        for start, end in columns
-    ]
+    users: list[set[int]] = [set() for _ in columns]
+    for at, line in enumerate(lines):
+        for piece in line.pieces:
+            if len(places := overlapped(columns, piece.left, piece.right)) == 1:
+                users[places[0]].add(at)
     for at in reversed(range(len(columns) - 1)):
         if not users[at] & users[at + 1] and {0} in (users[at], users[at + 1]):
             columns[at : at + 2] = [(columns[at][0], columns[at + 1][1])]
@@ -188,9 +208,22 @@ def _is_flush(pieces: list[Line], size: float) -> bool:
     return False
 
 
+def _cut(piece: Line, columns: list[Extent]) -> list[Line]:
+    """Where the widest cells of two columns nearly touch."""
+    groups = [[piece.spans[0]]]
+    for before, span in pairwise(piece.spans):
+        last, first = overlapped(columns, before.left, before.right), overlapped(columns, span.left, span.right)
+        if last and len(first) == 1 and last[-1] < first[0]:
+            start, end = columns[first[0]]
+            if min(abs(span.left - start), abs(span.right - end)) < _ALIGNED * span.size:
+                groups.append([])
+        groups[-1].append(span)
+    return [piece] if len(groups) == 1 else [Line(group) for group in groups]
+
+
 def _cells(line: Line, columns: list[Extent]) -> Row:
     row: Row = [[] for _ in columns]
-    for piece in line.pieces:
+    for piece in (part for whole in line.pieces for part in _cut(whole, columns)):
         after = sum(start < piece.left for start, _ in columns)
         places = overlapped(columns, piece.left, piece.right) or [max(after - 1, 0), min(after, len(columns) - 1)]
         cell = row[places[0]]

@@ -17,6 +17,7 @@ _BAND_GAP = 0.9  # white space across the whole page
 _FULL = 0.7  # of a column's width
 _MOST_GUTTERS = 12
 _MOST_DEPTH = 10
+_MOST_LINES = 2_000
 
 
 class Column(NamedTuple):
@@ -25,7 +26,7 @@ class Column(NamedTuple):
 
 
 def columns_of(lines: list[Line], tables: list[Table], depth: int = 0) -> Iterator[Column]:
-    split = _find_split(lines, tables) if depth < _MOST_DEPTH else None
+    split = _find_split(lines, tables) if depth < _MOST_DEPTH and len(lines) <= _MOST_LINES else None
     if not split:
         if lines or tables:
             yield Column(lines, tables)
@@ -57,9 +58,7 @@ def _find_split(lines: list[Line], tables: list[Table]) -> tuple[float, int, int
     """A gutter, and the lines that it runs down."""
     for x in _gutters(lines):
         for start, end in _clear_runs(lines, tables, x):
-            bands = [
-                at for at in range(start + 1, end) if lines[at].top - lines[at - 1].bottom > _BAND_GAP * lines[at].size
-            ]
+            bands = [at for at in range(start + 1, end) if _is_after_gap(lines[at - 1], lines[at])]
             for first, last in pairwise([start, *_drawn_in_turn(lines, start, end, bands), end]):
                 if last - first > 1 and _are_drawn_as_columns(*_sides(lines[first:last], x)):
                     return x, first, last
@@ -69,8 +68,12 @@ def _find_split(lines: list[Line], tables: list[Table]) -> tuple[float, int, int
     return None
 
 
+def _is_after_gap(above: Line, line: Line) -> bool:
+    return line.top - above.bottom > _BAND_GAP * line.size
+
+
 def _gutters(lines: list[Line]) -> list[float]:
-    """Just left of where several lines begin, or just right of where they end, from left to right."""
+    """Just left of where lines begin, from left to right."""
     if len(lines) < 2:
         return []
     size = lines[len(lines) // 2].size
@@ -82,7 +85,7 @@ def _gutters(lines: list[Line]) -> list[float]:
     for start in starts:
         edge = start if start - edge > size / 2 else edge
         counts[edge - size * _NARROWEST_GUTTER / 2] += 1
-    return sorted(x for x, count in counts.most_common(_MOST_GUTTERS) if count > 1)
+    return sorted(x for x, count in counts.most_common(_MOST_GUTTERS) if count > 1 or len(counts) == 1)
 
 
 def _clear_runs(lines: list[Line], tables: list[Table], x: float) -> Iterator[tuple[int, int]]:
@@ -153,15 +156,35 @@ def _are_drawn_as_columns(left: list[Line], right: list[Line]) -> bool:
 
 def _read_as_columns(left: list[Line], right: list[Line]) -> bool:
     """For a scan, and for a page that is drawn line by line across its columns."""
-    if not _is_prose(left):
+    if not right or not (_is_prose(left) or _are_sentences(left)):
         return False
     nearest = _first_column(right)
+    if _are_sentences(left):
+        return _are_sentences(nearest)
     if not _is_prose(nearest):
-        return False
+        return _is_short_column(nearest, left)
     # In a table, each row begins a paragraph in both cells at once.
     starts = [_paragraph_starts(side) for side in (left, nearest)]
     together = sum(any(abs(a - b) < left[0].size / 2 for b in starts[1]) for a in starts[0])
     return together < 2 or together < 0.8 * max(map(len, starts)) or len(left) > 6 * (together + 1)
+
+
+def _are_sentences(lines: list[Line]) -> bool:
+    """One on each line, so that there is no header."""
+    return len(lines) > 2 and all(
+        _is_wordy(line) and line.text.endswith(".") and line.text[0].isupper() for line in lines
+    )
+
+
+def _is_short_column(lines: list[Line], prose: list[Line]) -> bool:
+    """Whether they are a few lines of text beside one paragraph, which in a table too would be read after it."""
+    starts = [y for y in _paragraph_starts(prose) if y < lines[-1].bottom]
+    worded = sum(_is_wordy(line) and not _has_cells(line) for line in lines)
+    return len(prose) > len(lines) + 1 and not starts and worded > len(lines) / 2 and _is_prose(prose[: len(lines) + 2])
+
+
+def _is_wordy(line: Line) -> bool:
+    return line.text.count(" ") > 1 or line.text[:1] >= "\u0e00"  # from Thai on, scripts may have no spaces
 
 
 def _first_column(lines: list[Line]) -> list[Line]:
@@ -178,11 +201,11 @@ def _is_prose(lines: list[Line]) -> bool:
         return False
     flowing = 0
     for line, following in pairwise(lines):
-        is_wordy = line.text.count(" ") > 1 or line.text[:1] >= "\u0e00"
         is_next = following.baseline - line.baseline < 2.5 * line.size
-        if is_wordy and is_next and line.width > _FULL * width and not _has_cells(line):
+        if _is_wordy(line) and is_next and line.width > _FULL * width and not _has_cells(line):
             opening = following.text[:1]
-            flowing += opening.isalpha() and not opening.isupper()
+            is_shouted = line.text.isupper() and line.text.count(" ") > 3 and not SENTENCE_END.search(line.text)
+            flowing += opening.isalpha() and (is_shouted or not opening.isupper())
     return flowing >= 0.3 * (len(lines) - 1)
 
 

@@ -27,6 +27,7 @@ class Drawings:
     verticals: list[Rule] = field(default_factory=list)
     dots: list[Box] = field(default_factory=list)
     pictures: list[Box] = field(default_factory=list)
+    grounds: list[Box] = field(default_factory=list)  # all on which white text could show
     curved_segments: int = 0  # letters that were turned into outlines have many
 
 
@@ -38,6 +39,10 @@ def read_drawings(page: Any, frame: Frame) -> Drawings:
         pdfium.FPDFPageObj_GetBounds(drawn, *bounds)
         edges = [each.value for each in bounds]
         box = frame.box(*(matrix.on_rect(*edges) if matrix else edges))
+        if min(box.right - box.left, box.bottom - box.top) > _THIN:
+            drawings.grounds.append(box)
+        if kind == pdfium.FPDF_PAGEOBJ_SHADING:
+            continue
         if kind == pdfium.FPDF_PAGEOBJ_IMAGE:
             drawings.pictures.append(box)
         elif _is_dot(box):
@@ -51,13 +56,13 @@ def read_drawings(page: Any, frame: Frame) -> Drawings:
 
 
 def _objects(parent: int, matrix: PdfMatrix | None, depth: int) -> Iterator[tuple[int, int, PdfMatrix | None]]:
-    """Paths and images, each with the matrix of the forms that it lies in."""
+    """Paths, images and shadings, each with the matrix of the forms that it lies in."""
     prefix = "FPDFFormObj" if depth else "FPDFPage"
     count = function(f"{prefix}_CountObjects", INT, POINTER)(parent)
     child = function(f"{prefix}_GetObject", POINTER, POINTER, ctypes.c_ulong if depth else INT)
     handles = list(map(child, repeat(parent), range(count)))
     for handle, kind in zip(handles, map(function("FPDFPageObj_GetType", INT, POINTER), handles), strict=True):
-        if kind in (pdfium.FPDF_PAGEOBJ_PATH, pdfium.FPDF_PAGEOBJ_IMAGE):
+        if kind in (pdfium.FPDF_PAGEOBJ_PATH, pdfium.FPDF_PAGEOBJ_IMAGE, pdfium.FPDF_PAGEOBJ_SHADING):
             yield kind, handle, matrix
         elif kind == pdfium.FPDF_PAGEOBJ_FORM and depth < _MOST_NESTING:
             yield from _objects(handle, _placed(ctypes.cast(handle, pdfium.FPDF_PAGEOBJECT), matrix), depth + 1)

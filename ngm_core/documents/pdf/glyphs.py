@@ -8,17 +8,19 @@ from typing import Any, Self
 import numpy as np
 import pypdfium2.raw as pdfium
 
-from ngm_core.documents.pdf.native import INT, POINTER, Frame, address, filled, function, origins, returned
+from ngm_core.documents.pdf.native import INT, POINTER, Frame, address, addresses, filled, function, origins, returned
 
 SLANTED = -1
 _BOLD = re.compile(r"bold|black|heavy|demi|-medi(?!um)|cmbx|cmb\d|cmssbx|sfbx|sfsx|-bd|[a-z]tb\d*$", re.I)
 _MONOSPACE = re.compile(
-    r"mono(?!type)|courier|consol|menlo|monaco|typewriter|nimbusmon|(?:cm|sf|tx|ec)(?:sl|i)?tt|code(?:pro|-)", re.I
+    r"mono(?!type)|courier|consol|menlo|monaco|typewriter|nimbusmon|(?:cm|sf|tx|t1x|tcx|ec)(?:sl|i|b)?tt|code(?:pro|-)",
+    re.I,
 )
 _FIXED_PITCH, _FORCE_BOLD = 1, 1 << 18  # a font's flags
 _SPACES = [9, 0x20, 0xA0, *range(0x2000, 0x200B), 0x202F, 0x3000]
 _UNSEEN = [10, 13, 0x200B, 0x200E, 0x200F, *range(0x202A, 0x202F), 0xFEFF]
 _LINE_END_HYPHEN = 2  # as PDFium gives it
+_WHITE = 255
 _MOST_SLANT = 0.1  # in quarter turns
 
 
@@ -28,6 +30,7 @@ class Glyphs:
 
     code: np.ndarray
     order: np.ndarray
+    run: np.ndarray  # which text object draws it
     word: np.ndarray  # how many spaces are drawn before it
     left: np.ndarray
     right: np.ndarray
@@ -36,7 +39,8 @@ class Glyphs:
     turns: np.ndarray  # quarter turns from the page's usual direction, or SLANTED
     is_bold: np.ndarray
     is_monospace: np.ndarray
-    is_invisible: np.ndarray
+    is_invisible: np.ndarray  # as the text that OCR lays over a scan is
+    is_white: np.ndarray
 
     def __len__(self) -> int:
         return len(self.code)
@@ -73,7 +77,8 @@ def read_glyphs(text_page: Any, frame: Frame) -> tuple[Glyphs | None, Frame]:
     glyphs = Glyphs(
         code=np.where(codes[order] == _LINE_END_HYPHEN, ord("-"), codes[order]),
         order=order,
-        word=np.cumsum(is_space)[order],
+        run=run,
+        word=np.cumsum(is_space & ~_is_tracking(handle, codes))[order],
         left=np.minimum(x0, x1),
         right=np.maximum(x0, x1),
         baseline=np.where(turns == 0, frame.point(x, y)[1], (y0 + y1) / 2),
@@ -82,10 +87,30 @@ def read_glyphs(text_page: Any, frame: Frame) -> tuple[Glyphs | None, Frame]:
         is_bold=is_bold,
         is_monospace=is_monospace,
         is_invisible=is_invisible,
+        is_white=_are_white(objects[opens].tolist())[run] & ~is_invisible,
     )
     width, height = frame.extent
     is_on_page = (glyphs.right > 0) & (glyphs.left < width) & (np.maximum(y0, y1) > 0) & (np.minimum(y0, y1) < height)
     return glyphs[is_on_page], frame
+
+
+def _is_tracking(text_page: int, codes: np.ndarray) -> np.ndarray:
+    """The spaces that PDFium adds between the letters of a widely set word."""
+    is_tracking = np.zeros(len(codes), bool)
+    is_space, is_letter = codes == ord(" "), ((codes | 0x20) >= ord("a")) & ((codes | 0x20) <= ord("z"))
+    parts_letters = is_letter[:-2] & is_space[1:-1] & is_letter[2:]
+    thrice = np.flatnonzero(parts_letters[:-4] & parts_letters[2:-2] & parts_letters[4:])
+    if len(thrice):
+        spaces = np.unique(thrice[:, None] + (1, 3, 5))
+        is_tracking[spaces] = returned("FPDFText_IsGenerated", INT, text_page, spaces.tolist()) == 1
+    return is_tracking
+
+
+def _are_white(objects: list[int]) -> np.ndarray:
+    colours = np.zeros((4, len(objects)), np.uint32)
+    fill = function("FPDFPageObj_GetFillColor", INT, *[POINTER] * 5)
+    list(map(fill, objects, *map(addresses, colours), strict=True))
+    return (colours[:3] == _WHITE).all(axis=0)
 
 
 def _sizes_and_turns(text_page: int, indices: list[int]) -> tuple[np.ndarray, np.ndarray]:

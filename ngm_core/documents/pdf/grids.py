@@ -11,6 +11,7 @@ from ngm_core.documents.pdf.table import Row, Table
 from ngm_core.documents.pdf.table_rows import logical_rows
 from ngm_core.documents.tables import is_figure
 
+Walls = set[tuple[int, int]]  # (edge, cell) for each side of a cell that is drawn
 _MEETING = 3.0  # points
 _SAME_EDGE = 4.5  # points: double lines, and the space between the cells of a web page
 _MOST_CELLS = 20_000
@@ -31,7 +32,8 @@ def take_ruled_tables(page: Page, lines: list[Line]) -> tuple[list[Table], list[
             continue
         box = Box(xs[0], ys[0], xs[-1], ys[-1])
         inside = [span for span in (*spans, *page.asides) if _holds(box, span)]
-        rows = _rows(inside, xs, ys, _owners(xs, ys, horizontals, verticals))
+        sides = _walls(verticals, xs, ys) | _gaps_at_edges(inside, xs, ys)
+        rows = _rows(inside, xs, ys, _owners(xs, ys, _walls(horizontals, ys, xs), sides))
         if _is_table(rows):
             filled = [at for at in range(len(xs) - 1) if _is_column(rows, at)]
             rows = [part for row in rows if any(row) for part in _unstacked([row[at] for at in filled], xs, filled)]
@@ -71,8 +73,7 @@ def _edges(rules: list[Rule], crossing: list[Rule]) -> list[float]:
     return edges
 
 
-def _walls(rules: list[Rule], edges: list[float], crossing_edges: list[float]) -> set[tuple[int, int]]:
-    """(edge, cell) for each side of a cell that is drawn."""
+def _walls(rules: list[Rule], edges: list[float], crossing_edges: list[float]) -> Walls:
     middles = [(start + end) / 2 for start, end in pairwise(crossing_edges)]
     return {
         (bisect_right(edges, rule.at) - 1, cell)
@@ -81,9 +82,21 @@ def _walls(rules: list[Rule], edges: list[float], crossing_edges: list[float]) -
     }
 
 
-def _owners(xs: list[float], ys: list[float], horizontals: list[Rule], verticals: list[Rule]) -> list[list[int]]:
+def _gaps_at_edges(spans: list[Span], xs: list[float], ys: list[float]) -> Walls:
+    """Some styles leave the lines out of every other row. Its text still keeps to the columns."""
+    gaps: Walls = set()
+    for line in lines_of(spans):
+        row = bisect_right(ys, line.spans[0].middle) - 1
+        for before, after in pairwise(line.pieces):
+            gaps.update((edge, row) for edge in range(bisect_left(xs, before.right), bisect_right(xs, after.left)))
+    for span in spans:
+        crossed = range(bisect_right(xs, span.left + 1), bisect_left(xs, span.right - 1))
+        gaps.difference_update((edge, bisect_right(ys, span.middle) - 1) for edge in crossed)
+    return gaps
+
+
+def _owners(xs: list[float], ys: list[float], tops: Walls, sides: Walls) -> list[list[int]]:
     """A number for each place of the grid, which the places of a merged cell share."""
-    tops, sides = _walls(horizontals, ys, xs), _walls(verticals, xs, ys)
     owners: list[list[int]] = []
     for row in range(len(ys) - 1):
         owners.append([])

@@ -2,18 +2,18 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from ngm_core.documents.pdf.lines import Line
 from ngm_core.documents.pdf.page import Bookmark
-from ngm_core.documents.pdf.paragraphs import Body, Paragraph
+from ngm_core.documents.pdf.paragraphs import HEADING_SIZE, Body, Paragraph
 
 TOP_LEVEL = 2  # level 1 is the title's
 CAPTION = re.compile(
-    r"(?P<table>Table|Tabelle|Tableau|Tabla|表)\s?[A-Z]?[\d.]+|(?:Figure|Fig\.|Abbildung|図|图)\s?\d", re.I
+    r"(?i:(?P<table>Table|Tabelle|Tableau|Tabla|表)|Figure|Fig\.|Abbildung|図|图)\s?[A-Z]?\d[\d.-]*+(?! [a-z])"
 )
-_LARGER = 1.14  # times the body's size
-_TITLE_SIZE = 1.25
+_TITLE_SIZE = 1.25  # times the body's size
 _MOST_LINES = 3
 _LONGEST = 160  # characters
 _LONGEST_BOLD = 90
@@ -21,6 +21,8 @@ _MOST_BOOKMARKS = 300  # on one page
 _NOT_WORDS = re.compile(r"[\W_]+")
 _NUMBERING = re.compile(r"(?:(?:chapter|appendix|part|section) )?(?:\d+|[a-z]|[ivx]+)(?:\.\d+)*[.):]? ", re.I)
 _PAGE_BOOKMARK = re.compile(r"(?:page|slide|seite|folie)? ?\d+|.*\.pdf", re.I)
+_ADMONITION = re.compile(r"(?:note|tip|warning|caution|important|danger|attention)[:!]?", re.I)
+_LABEL = re.compile(r"(?:chapter|appendix|part|section|article|kapitel|chapitre) \w{1,5}", re.I)
 _SECTION_NUMBER = re.compile(r"\d+((?:\.\d+)*)\.? ")
 
 
@@ -61,6 +63,8 @@ def find_bookmarked(bookmarks: list[Bookmark], lines: list[Line]) -> Iterator[Ma
     for bookmark in bookmarks[:_MOST_BOOKMARKS]:
         found = [run for run in places.get(wording(bookmark.title), []) if used.isdisjoint(run)]
         best = min(found, key=lambda run: (run[0].bottom < bookmark.y, -run[0].size, not run[0].is_bold), default=[])
+        if best and (at := lines.index(best[0])) and _LABEL.fullmatch(lines[at - 1].text) and lines[at - 1] not in used:
+            best = [lines[at - 1], *best]
         used.update(best)
         if best or not _PAGE_BOOKMARK.fullmatch(bookmark.title):
             yield Marked(bookmark, best)
@@ -91,13 +95,17 @@ def find_title(paragraphs: list[Paragraph], stated: str, body: Body) -> Paragrap
     largest = max(opening, key=lambda each: each.lines[0].size, default=None)
     if not largest or not _looks_like_heading(largest, body) or largest.lines[0].size < _TITLE_SIZE * body.size:
         return None
-    rivals = (each.lines[0].size for each in paragraphs if each.lines and each is not largest and len(each.text) > 3)
+    if any(len(each.lines) > 2 for each in takewhile(lambda each: each is not largest, opening)):
+        return None
+    rivals = (
+        each.lines[0].size for each in paragraphs if each.lines and each.text != largest.text and len(each.text) > 3
+    )
     return largest if largest.lines[0].size > 1.08 * max(rivals, default=0) else None
 
 
 def _ends(section: _Open, weight: tuple[float, bool, int]) -> bool:
     if section.is_bookmarked:  # an equal heading would have had a bookmark too
-        return weight[0] > _LARGER * section.weight[0]
+        return weight[0] > HEADING_SIZE * section.weight[0]
     return weight >= section.weight
 
 
@@ -107,7 +115,7 @@ def _weight(paragraph: Paragraph) -> tuple[float, bool, int]:
 
 
 def _stands_out(paragraph: Paragraph, body: Body) -> bool:
-    if paragraph.lines[0].size > _LARGER * body.size:
+    if paragraph.lines[0].size > HEADING_SIZE * body.size:
         return True
     is_bold = all(line.is_bold for line in paragraph.lines) and not body.is_bold
     return is_bold and paragraph.lines[0].size > 0.95 * body.size and len(paragraph.text) <= _LONGEST_BOLD
@@ -125,6 +133,8 @@ def _looks_like_heading(paragraph: Paragraph, body: Body) -> bool:
         return False
     text = paragraph.text
     if len(text) > _LONGEST or sum(map(str.isalpha, text)) < 2 or CAPTION.match(text) or lines[0].is_entry:
+        return False
+    if _ADMONITION.fullmatch(text) or (text.endswith(":") and lines[0].size <= HEADING_SIZE * body.size):
         return False
     is_bulleted = paragraph.kind == "item" and not text[0].isalnum() and text[0] != "("
     return not is_bulleted and len(lines[0].pieces) < 3 and not text.endswith((".", ",", ";", "。"))

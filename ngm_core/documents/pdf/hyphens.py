@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import pairwise
 
 import regex
 
@@ -13,11 +14,11 @@ _HYPHENS, _SOFT_HYPHEN = "-‐", "\xad"
 _WORD = re.compile(r"\w+(?:[-‐]\w+)*")
 _LONGEST_WORD = 80
 # English words that mostly take a hyphen, for where the file itself gives no hint.
-_FIRST_PARTS = set(
-    "self well half cross high low long short full third first second two three four five seven eight nine twenty "
-    "thirty forty fifty sixty seventy eighty ninety non so open year".split()
+_FIRST_PART = re.compile(
+    r"self|well|half|cross|high|low|long|short|full|open|non|so|year|first|second|third"
+    r"|two|three|four|five|seven|eight|nine|twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety"
 )
-_LAST_PARTS = set("based known time term free related specific owned friendly party year day old up off only".split())
+_LAST_PART = re.compile(r"based|known|time|term|free|related|specific|owned|friendly|party|year|day|old|up|off|only")
 _CONJUNCTIONS = {"and", "or", "und", "oder", "bzw"}  # "pre- and post-war"
 
 
@@ -58,7 +59,9 @@ class Spelling:
             return False
         if head + tail in self._words:
             return True
-        if head in _FIRST_PARTS or tail in _LAST_PARTS or len(head) == 1 or start.isupper() != end.isupper():
+        if _FIRST_PART.fullmatch(head) or _LAST_PART.fullmatch(tail):
+            return False
+        if len(head) == 1 or start.isupper() != end.isupper():  # "e-mail", "EU-wide"
             return False
         is_compound = len(head) < len(start) or len(tail) < len(end)
         if is_compound and (head in self._words or tail in self._words or len(head) < 4):
@@ -77,5 +80,5 @@ class Spelling:
         words: set[str] = set()
         for word in _WORD.findall(" ".join(tokens).replace("‐", "-")):
             parts = word.split("-")
-            words.update(parts, map("-".join, zip(parts, parts[1:], strict=False)))
+            words.update(parts, map("-".join, pairwise(parts)))
         return words

@@ -12,8 +12,12 @@ from ngm_core.documents.blocks import superscript
 from ngm_core.documents.pdf.page import ASCENT, Box, Page, Rule, Span, usual_size
 
 _CELL_GAP = 1.1  # times the height of a line's ink
-_SHORTEST_RULES = 2.5, 1.2  # across and down, times the height of a line's box
+_SHORTEST_RULES = 2.5, 0.9  # across and down, times the height of a line's box
+_FAINTEST_RULE = 25  # grey levels
+_WIDEST_BLUR = 99  # pixels
+_WORD_GAP = 0.5  # times the height of a line's box
 _X_HEIGHT = 0.5
+_NARROWEST_LETTERS = 0.42  # their mean width in a line, in the narrowest usual type
 _TALL = re.compile(r"[^acegmnopqrsuvwxyz .,:;=+-]")
 _RAISED = re.compile(r"[⁰¹²³⁴-⁹⁻]+")
 _CIRCLE = re.compile(r"^[。○] ?")
@@ -61,21 +65,20 @@ def cropped(image: np.ndarray, box: Box) -> np.ndarray:
 def without_rules(image: np.ndarray, boxes: list[Box]) -> tuple[np.ndarray, list[Rule], list[Rule]]:
     """The image with its ruled lines rubbed out, the horizontal ones, and the vertical ones."""
     height = float(np.median([box.bottom - box.top for box in boxes]))
-    is_ink = cv2.adaptiveThreshold(
-        image, 1, cv2.ADAPTIVE_THRESH_MEAN_C, cv2.THRESH_BINARY_INV, int(height) // 2 * 2 + 3, 25
-    )
+    paper = cv2.medianBlur(image, min(int(height) | 1, _WIDEST_BLUR))
+    is_ink = (cv2.subtract(paper, image) > _FAINTEST_RULE).astype(np.uint8)
     across, down = (max(int(height * share), 2) for share in _SHORTEST_RULES)
     horizontals, is_horizontal = _rules(is_ink, across, height / 4, boxes)
     mirrored = [Box(box.top, box.left, box.bottom, box.right) for box in boxes]
     verticals, is_vertical = _rules(np.ascontiguousarray(is_ink.T), down, height / 4, mirrored)
-    paper = cv2.dilate(image, np.ones((9, 9), np.uint8))
     is_rule = cv2.dilate((is_horizontal | is_vertical.T).astype(np.uint8), np.ones((3, 3), np.uint8))
     return np.where(is_rule, paper, image), horizontals, verticals
 
 
 def _rules(is_ink: np.ndarray, shortest: int, thickest: float, texts: list[Box]) -> tuple[list[Rule], np.ndarray]:
     """The horizontal ones, and their pixels. A stroke within a line of text is part of a large letter."""
-    long = cv2.morphologyEx(is_ink, cv2.MORPH_OPEN, np.ones((1, shortest | 1), np.uint8))
+    thickened = cv2.dilate(is_ink, np.ones((3, 1), np.uint8))  # a thin line wanders from row to row
+    long = cv2.morphologyEx(thickened, cv2.MORPH_OPEN, np.ones((1, shortest | 1), np.uint8))
     long = cv2.morphologyEx(long, cv2.MORPH_CLOSE, np.ones((1, 7), np.uint8))
     count, labels, stats, centres = cv2.connectedComponentsWithStats(long)
     left, top, right, bottom = np.array(texts).T
@@ -83,11 +86,34 @@ def _rules(is_ink: np.ndarray, shortest: int, thickest: float, texts: list[Box])
     for at in range(1, count):
         x, _, width, _, area = stats[at].tolist()
         y = float(centres[at][1])
-        is_in_text = ((left <= x) & (x + width <= right) & (top < y) & (y < bottom)).any()
-        if area / width <= thickest and not is_in_text:
+        is_in_text = (
+            (left <= x) & (x + width <= right) & (top < y) & (y < bottom) & (width < 0.85 * (right - left))
+        ).any()
+        if area / width <= thickest + 2 and not is_in_text:
             rules.append(Rule(y, x, x + width))
             is_rule[at] = True
-    return rules, is_rule[labels]
+    return rules, is_rule[np.asarray(labels, int)]
+
+
+def widened(image: np.ndarray, boxes: list[Box]) -> list[Box]:
+    """The detector can miss a line's first or last word, so each box takes in the ink that adjoins it."""
+    edges = np.array(boxes)
+    for box in edges:
+        left, top, right, bottom = box.astype(int)
+        height = bottom - top
+        band = image[top + height // 4 : bottom - height // 4 + 1]
+        if not band[:, left:right].size:
+            continue
+        contrast = np.ptp(band, axis=0)
+        is_free = contrast > contrast[left:right].max() / 2
+        for other in edges[(edges[:, 1] < top + height / 2) & (top + height / 2 < edges[:, 3])]:
+            is_free[int(other[0]) : int(other[2]) + 1] = False
+        inked = np.flatnonzero(is_free)
+        for side, step, outwards in ((0, -1, inked[inked < left][::-1]), (2, 1, inked[inked > right])):
+            is_far = np.abs(np.diff(outwards, prepend=box[side])) > _WORD_GAP * height
+            if taken := int(is_far.argmax()) if is_far.any() else len(outwards):
+                box[side] = max(outwards[taken - 1] + 2 * step, 0)
+    return [Box(*box) for box in edges.tolist()]
 
 
 def pieces_of(image: np.ndarray, box: Box, verticals: list[Rule]) -> list[Piece]:
@@ -95,9 +121,7 @@ def pieces_of(image: np.ndarray, box: Box, verticals: list[Rule]) -> list[Piece]
     crop = cropped(image, box)
     if min(crop.shape) < 4:
         return []
-    _, is_ink = cv2.threshold(crop, 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)
-    if is_ink.mean() > 0.5:  # light on dark
-        is_ink = 1 - is_ink
+    is_ink = _ink(crop)
     if not is_ink.any():
         return []
     top, baseline = _levels(is_ink)
@@ -110,9 +134,32 @@ def pieces_of(image: np.ndarray, box: Box, verticals: list[Rule]) -> list[Piece]
     pieces, margin = [], len(crop) // 4
     for start, end in pairwise([0, *(np.flatnonzero(is_cut) + 1).tolist(), len(inked)]):
         first, last = int(inked[start]), int(inked[end - 1]) + 1
-        part = crop[:, max(first - margin, 0) : last + margin]
+        begin = max([first - margin, 0, *(int(wall) for wall in walls if wall <= first)])
+        stop = min([last + margin, *(int(wall) + 1 for wall in walls if wall >= last)])
+        part = crop[:, begin:stop]
         pieces.append(Piece(part, left + first, left + last, int(box.top) + top, int(box.top) + baseline))
     return pieces
+
+
+def raised_groups(crop: np.ndarray) -> list[tuple[int, int]]:
+    """For each group of small figures above the line, where it begins and how many it has."""
+    is_ink = _ink(crop)
+    top, baseline = _levels(is_ink)
+    tallest = baseline - top
+    groups: list[tuple[int, int]] = []
+    end = -tallest
+    for x, y, width, height, _ in sorted(cv2.connectedComponentsWithStats(is_ink)[2][1:].tolist()):
+        if y + height < baseline - 0.2 * tallest and 0.45 * tallest < height < 0.85 * tallest and y >= top:
+            start, count = groups.pop() if x - end < tallest / 3 and groups else (x, 0)
+            groups.append((start, count + 1))
+            end = x + width
+    return groups
+
+
+def _ink(crop: np.ndarray) -> np.ndarray:
+    """Dark on light, or light on dark."""
+    _, is_dark = cv2.threshold(crop, 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)
+    return is_dark if is_dark.mean() <= 0.5 else 1 - is_dark
 
 
 def _levels(is_ink: np.ndarray) -> tuple[int, int]:
@@ -128,6 +175,8 @@ def _levels(is_ink: np.ndarray) -> tuple[int, int]:
 
 def span_of(piece: Piece, text: str) -> Span:
     size = (piece.baseline - piece.top) / (ASCENT if _TALL.search(text) else _X_HEIGHT)
+    # Ink of the line above, or an accent, makes it seem taller.
+    size = min(size, (piece.right - piece.left) / len(text) / _NARROWEST_LETTERS) if len(text) > 8 else size
     text = _RAISED.sub(lambda raised: superscript(unicodedata.normalize("NFKC", raised[0])), _CIRCLE.sub("• ", text))
     return Span(text, piece.left, piece.right, piece.baseline, size, follows_space=True)
 

@@ -12,19 +12,21 @@ from ngm_core.documents.pdf.grids import take_ruled_tables
 from ngm_core.documents.pdf.headings import TOP_LEVEL, Marked, find_bookmarked, find_title, mark_headings, wording
 from ngm_core.documents.pdf.hyphens import Spelling
 from ngm_core.documents.pdf.lines import Line, lines_of
-from ngm_core.documents.pdf.margins import take_running_lines
+from ngm_core.documents.pdf.margins import drop_watermarks, take_running_lines
 from ngm_core.documents.pdf.navigation import drop_navigation
-from ngm_core.documents.pdf.page import Page, Span
+from ngm_core.documents.pdf.page import Bookmark, Page, Span
 from ngm_core.documents.pdf.paragraphs import Body, Measure, Paragraph, are_code, body_of, goes_on, measure_of, opened
 from ngm_core.documents.pdf.scripts import settle_scripts
 from ngm_core.documents.pdf.table import Table
 from ngm_core.documents.pdf.writing import blocks_of
 
+_LONGEST_HEADER = 80  # characters
 _NARROWEST_TEXT = 0.4  # of the page's width: a page of short lines shows no right margin
 
 
 def laid_out(pages: list[Page], stated_title: str = "") -> Converted:
     """`stated_title` is that of the file's properties."""
+    drop_watermarks(pages)
     for page in pages:
         settle_scripts(page)
     lines = [lines_of(page.spans) for page in pages]
@@ -39,18 +41,7 @@ def laid_out(pages: list[Page], stated_title: str = "") -> Converted:
     running = take_running_lines(pages, lines, body.size)
     drop_navigation(lines)
     columns: list[list[Element]] = []
-    said = (
-        {
-            wording(piece.text)
-            for on_page in lines
-            for line in on_page
-            if len(line.text) < 100
-            for piece in (line, *line.pieces)
-        }
-        if any(running)
-        else set()
-    )
-    said |= {wording(each.title) for page in pages for each in page.bookmarks}
+    said = _short_wordings(pages, lines) if any(running) else set()
     once: set[str] = {title}
     for page, on_page, texts in zip(pages, lines, running, strict=True):
         found = list(_page_columns(page, on_page, body)) or [[]]
@@ -70,6 +61,13 @@ def laid_out(pages: list[Page], stated_title: str = "") -> Converted:
     return Converted(blocks_of(elements, spelling), title)
 
 
+def _short_wordings(pages: list[Page], lines: list[list[Line]]) -> set[str]:
+    """A running header that repeats one of these, such as a chapter's heading, adds nothing."""
+    short = [line for on_page in lines for line in on_page if len(line.text) < _LONGEST_HEADER]
+    texts = {each.text for line in short for each in (line, *line.pieces)}
+    return set(map(wording, texts | {each.title for page in pages for each in page.bookmarks}))
+
+
 def _asides(texts: list[str], once: set[str], page: Page, body: Body) -> list[Element]:
     """Those that are not yet in `once`, which a margin may repeat on every page."""
     fresh = [text for text in dict.fromkeys(texts) if text not in once and text.strip()]
@@ -87,13 +85,13 @@ def _page_columns(page: Page, lines: list[Line], body: Body) -> Iterator[list[El
     found = [_elements(column, page, body, headings, narrowest) for column in columns]
     for mark in marks:
         if not mark.lines:
-            _insert_heading(found, mark, page)
+            _insert_heading(found, mark.bookmark, page)
     yield from found
 
 
 def _elements(column: Column, page: Page, body: Body, headings: dict[Line, Marked], narrowest: float) -> list[Element]:
     if not column.lines:
-        return list(sorted(column.tables, key=lambda table: table.box.top))
+        return [*sorted(column.tables, key=lambda table: table.box.top)]
     lines, measure = column.lines, measure_of(column.lines, narrowest)
     is_code = dict(zip(lines, are_code(lines, body), strict=True))
     baselines = [line.baseline for line in lines]
@@ -127,20 +125,17 @@ def _elements(column: Column, page: Page, body: Body, headings: dict[Line, Marke
     return elements
 
 
-def _insert_heading(columns: list[list[Element]], mark: Marked, page: Page) -> None:
+def _insert_heading(columns: list[list[Element]], bookmark: Bookmark, page: Page) -> None:
     """Before the paragraph that begins with the bookmark's title, or else the first below where it leads."""
-    bookmark, places = mark.bookmark, []
+    below, named = [], []
     for column in columns:
         for at, element in enumerate(column):
             if isinstance(element, Table):
-                places.append((True, element.box.bottom < bookmark.y, len(places), at, column))
-            elif element.lines:
-                is_other = not wording(element.lines[0].text).startswith(wording(bookmark.title))
-                is_above = element.lines[0].bottom < bookmark.y
-                places.append((is_other or is_above, is_above, len(places), at, column))
-    _, is_above, _, at, column = min(places, default=(True, True, 0, 0, columns[-1]))
-    heading = Paragraph("heading", [], page.number, Measure(0, 0), TOP_LEVEL + bookmark.depth, bookmark.title)
-    if is_above:
-        columns[-1].append(heading)
-    else:
-        column.insert(at, heading)
+                if element.box.bottom >= bookmark.y:
+                    below.append((column, at))
+            elif element.lines and element.lines[0].bottom >= bookmark.y:
+                below.append((column, at))
+                if wording(element.lines[0].text).startswith(wording(bookmark.title)):
+                    named.append((column, at))
+    column, at = [*named, *below, (columns[-1], len(columns[-1]))][0]
+    column.insert(at, Paragraph("heading", [], page.number, Measure(0, 0), TOP_LEVEL + bookmark.depth, bookmark.title))

@@ -15,10 +15,13 @@ MARKER = re.compile(
     r"|\(?(?:[a-zA-Z]|[ivx]{2,5}|\d{1,3})\)|(?:[a-z]|[ivx]{2,5})\.)(?=\s|$))\s*"
 )
 SENTENCE_END = re.compile(r"[.!?:。！？：؟][\"'”’»)\]」]*(?: \[[\d, ]+\])?$")
+LABELLED = re.compile(r"([^\W\d][^:]{0,40}:) (.+)")
 PIECE_GAP = 0.8
 _SAME_LINE = 0.4
 _SPACE = 0.16
+_WIDEST_STRETCH = 4.0
 _DOUBLED = 0.15  # how far apart the two copies of fake bold are
+_COMMENT_SIGNS = ("#", "//")
 _LONE_MARK = re.compile(rf"[{BULLETS}$€£]")
 
 
@@ -38,7 +41,9 @@ class Line:
         parts = [self.spans[0].text]
         for before, span in pairwise(self.spans):
             gap = (span.left - before.right) / max(span.size, before.size)
-            is_spaced = gap > _SPACE or (span.follows_space and gap > -0.3) or before.is_entry
+            is_spaced = (
+                gap > _SPACE or (span.follows_space and gap > -0.3) or (before.is_entry and span.text[0].isalnum())
+            )
             parts.append(f" {span.text}" if is_spaced else span.text)
         return reordered(" ".join("".join(parts).split()))
 
@@ -51,7 +56,7 @@ class Line:
             if is_apart and not (len(groups[-1]) == 1 and _LONE_MARK.fullmatch(before.text)):
                 groups.append([])
             groups[-1].append(span)
-        return [self] if len(groups) == 1 else [Line(group) for group in groups]
+        return [self] if len(groups) == 1 or _is_stretched(groups) else [Line(group) for group in groups]
 
     @cached_property
     def is_bold(self) -> bool:
@@ -82,8 +87,17 @@ class Line:
 
     def _ends_in_comment(self) -> bool:
         """Some manuals set the comments of their code in ordinary type."""
-        code = next(before for before, span in pairwise(self.spans) if not span.is_monospace)
-        return code.text.endswith(("#", "//"))
+        code, rest = next(pair for pair in pairwise(self.spans) if not pair[1].is_monospace)
+        return code.text.endswith(_COMMENT_SIGNS) or rest.text.startswith(_COMMENT_SIGNS)
+
+
+def _is_stretched(groups: list[list[Span]]) -> bool:
+    """Whether they are the words of a justified line, with the same gap after each."""
+    if len(groups) < 3 or any(" " in span.text for group in groups for span in group):
+        return False
+    gaps = [(after[0].left - before[-1].right) / after[0].size for before, after in pairwise(groups)]
+    lower = sum(group[0].text[:1].islower() for group in groups)
+    return max(gaps) < min(1.15 * min(gaps), _WIDEST_STRETCH) and lower > len(groups) / 2
 
 
 def lines_of(spans: Iterable[Span]) -> list[Line]:

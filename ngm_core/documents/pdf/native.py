@@ -32,19 +32,19 @@ def returned(name: str, result: Any, owner: int, indices: Iterable[int]) -> np.n
 def filled(name: str, width: int, owner: int, indices: list[int]) -> np.ndarray:
     """The `width` floats that `name(owner, index, out)` writes for each index, as (indices, width)."""
     out = np.zeros((len(indices), width), np.float32)
-    list(map(function(name, INT, POINTER, INT, POINTER), repeat(owner), indices, _rows(out)))
+    list(map(function(name, INT, POINTER, INT, POINTER), repeat(owner), indices, addresses(out)))
     return out.astype(float)
 
 
 def origins(text_page: int, indices: list[int]) -> tuple[np.ndarray, np.ndarray]:
     x, y = np.zeros(len(indices)), np.zeros(len(indices))
     origin = function("FPDFText_GetCharOrigin", INT, POINTER, INT, POINTER, POINTER)
-    list(map(origin, repeat(text_page), indices, _rows(x), _rows(y)))
+    list(map(origin, repeat(text_page), indices, addresses(x), addresses(y)))
     return x, y
 
 
-def _rows(array: np.ndarray) -> range:
-    """Their addresses."""
+def addresses(array: np.ndarray) -> range:
+    """Of its rows."""
     return range(array.ctypes.data, array.ctypes.data + array.nbytes, array.strides[0] or 1)
 
 

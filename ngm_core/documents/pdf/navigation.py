@@ -10,7 +10,7 @@ _PAGE_NUMBERS = r"(?:(\d{1,4})|[ivx]{1,6})(?:[,–-] ?\d{1,4})*"
 _LED_NUMBER = re.compile(rf"(?:[.·] ?[.·] ?[.·]|……) ?{_PAGE_NUMBERS}(?: |$)")
 _LONE_NUMBER = re.compile(_PAGE_NUMBERS)
 _TITLE = re.compile(
-    r"(?:table of )?contents|(?:\w+ ){0,4}index|list of (?:tables|figures)|inhalt(?:sverzeichnis)?|sommaire"
+    r"(?:table of )?contents|(?:(?:subject|general|concept|alphabetical|\w+ and \w+) )?index|list of (?:tables|figures)|inhalt(?:sverzeichnis)?|sommaire"
     r"|table des matières|[íi]ndice|contenido|sumário|inhoud(?:sopgave)?|содержание|оглавление|目 ?[录次錄]",
     re.I,
 )
@@ -33,11 +33,8 @@ def drop_navigation(pages: list[list[Line]]) -> None:
             rises = len(run) >= _FEWEST_ENTRIES and all(a <= b for a, b in pairwise(numbers))
             is_led = sum(bool(LEADER.search(lines[at].text)) for at in run) > len(run) / 2
             is_continued = bool(dropped) or (goes_on and run[0] <= _MOST_BETWEEN)
-            if (
-                (title and (is_led or rises))
-                or (is_in_file and (is_led or rises) and is_continued)
-                or (is_in_file and is_led and rises)
-            ):
+            is_announced = bool(title) or (is_in_file and is_continued)
+            if (is_led or rises) if is_announced else (is_in_file and is_led and rises):
                 dropped.update(range(run[0], run[-1] + 1), title)
                 is_open = run[-1] >= len(lines) - _MOST_BETWEEN
         goes_on = is_open
@@ -48,9 +45,10 @@ def _entries(lines: list[Line], needs_leaders: bool) -> dict[int, int]:
     """The page that each leads to, by its line. A Roman number counts as 0."""
     entries = {}
     for at, line in enumerate(lines):
-        if found := _LED_NUMBER.search(line.text):
-            entries[at] = int(found[1] or 0)
-        elif len(line.pieces) in (2, 3) and (found := _LONE_NUMBER.fullmatch(line.pieces[-1].text)):
+        found = _LED_NUMBER.search(line.text)
+        if not found and len(line.pieces) in (2, 3):
+            found = _LONE_NUMBER.fullmatch(line.pieces[-1].text)
+        if found:
             entries[at] = int(found[1] or 0)
     if needs_leaders and not any(LEADER.search(lines[at].text) for at in entries):
         return {}

@@ -1,5 +1,6 @@
 """A picture of a page as placed text, by RapidOCR's models, which come with the package."""
 
+import re
 import threading
 from functools import cache
 from typing import Any
@@ -7,6 +8,8 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from ngm_core.documents.blocks import superscript
+from ngm_core.documents.pdf import ink
 from ngm_core.documents.pdf.page import Page, even_out_sizes
 from ngm_core.execution.process import NO_TELEMETRY, temporary_environment, unset
 from ngm_core.execution.threads import in_threads
@@ -16,6 +19,9 @@ _FAINTEST = 24  # grey levels between paper and ink
 _DETECTION_AREA = 1_200_000  # pixels: enough to find lines of 6 points on a letter, which are then read at full size
 _SMALLEST_DETECTION_SIDE = 64
 _LEAST_CONFIDENCE = 0.75  # below it are specks, drawings, and scripts that the model does not know
+_SPECKS = " .,'`|*_"
+_TWO_DIGITS = re.compile(r"\d\d")
+_MOST_EXPONENTS = 4  # in a line
 _SURE = 0.97
 _SAMPLES = 4  # lines from which to tell which way is up
 _LEAST_SKEW = 0.15  # degrees
@@ -24,14 +30,11 @@ _USUAL_SIZE = 11.0  # points, since a picture has no scale
 
 def recognised(picture: Image.Image, number: int) -> Page:
     """The picture is in shades of grey. It may be sideways, upside down or askew."""
-    darkest, lightest = np.asarray(picture).min(), np.asarray(picture).max()
-    if lightest - darkest < _FAINTEST:
+    image = np.asarray(picture)
+    if np.ptp(image) < _FAINTEST:
         return Page(number, *picture.size)
-    from ngm_core.documents.pdf import ink
-
     with _LOADING:
         engine = _engine()
-    image = np.asarray(picture)
     corners = _detected(engine, image)
     if not len(corners):
         return Page(number, *picture.size)
@@ -43,12 +46,12 @@ def recognised(picture: Image.Image, number: int) -> Page:
 
     boxes = ink.boxes_of(corners)
     image, horizontals, verticals = ink.without_rules(image, boxes)
-    pieces = [piece for box in boxes for piece in ink.pieces_of(image, box, verticals)]
+    pieces = [piece for box in ink.widened(image, boxes) for piece in ink.pieces_of(image, box, verticals)]
     readings = in_threads(lambda piece: _read(engine, piece.crop), pieces, None) if pieces else []
     spans = [
-        ink.span_of(piece, text)
+        ink.span_of(piece, _with_exponents(engine, piece.crop, text))
         for piece, (text, confidence) in zip(pieces, readings, strict=True)
-        if text and confidence >= _LEAST_CONFIDENCE
+        if confidence >= _LEAST_CONFIDENCE and text.strip(_SPECKS)
     ]
     even_out_sizes(spans)
     height, width = image.shape
@@ -96,6 +99,16 @@ def _detected(engine: Any, image: np.ndarray) -> np.ndarray:
 def _read(engine: Any, crop: np.ndarray) -> tuple[str, float]:
     result = engine.recognize_txt([_coloured(crop)])
     return result.txts[0].strip(), result.scores[0]
+
+
+def _with_exponents(engine: Any, crop: np.ndarray, text: str) -> str:
+    """The model may read 10⁵ as 105. Reading the line up to a raised figure shows where in the text that is."""
+    for x, count in ink.raised_groups(crop)[-_MOST_EXPONENTS:][::-1] if _TWO_DIGITS.search(text) else []:
+        start = _read(engine, crop[:, :x])[0] if x else ""
+        raised, rest = text[len(start) : len(start) + count], text[len(start) + count :]
+        if text.startswith(start) and start[-1:].isdecimal() and raised.isdecimal() and not rest[:1].isdecimal():
+            text = start + superscript(raised) + rest
+    return text
 
 
 def _is_upside_down(engine: Any, crops: list[np.ndarray]) -> bool:

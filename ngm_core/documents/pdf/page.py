@@ -80,5 +80,6 @@ def even_out_sizes(spans: list[Span]) -> None:
     sizes = sorted(span.size for span in spans for _ in range(1 + len(span.text) // 8))
     usual = sizes[len(sizes) // 2] if sizes else 0.0
     for span in spans:
-        if span.size < 1.22 * usual and (span.size > 0.85 * usual or len(span.text) < 20):
+        doubt = 1.22 if len(span.text) > 4 else 1.5
+        if span.size < doubt * usual and (span.size > 0.85 * usual or len(span.text) < 20):
             span.size = usual

@@ -11,11 +11,13 @@ from ngm_core.documents.pdf.bidi import is_leftward
 from ngm_core.documents.pdf.lines import MARKER, SENTENCE_END, Line
 from ngm_core.documents.pdf.page import usual_size
 
+HEADING_SIZE = 1.14  # the least, times the body's size
 _PARAGRAPH_GAP = 0.2  # beyond the usual leading
 _WIDEST_LEADING = 2.6
 _INDENT = 0.7
 _SAME_SIZE = 0.06
 _CODE_SIGNS = re.compile(r"[={}<>_]|\w\(|;$|^[#$] ")
+_NEVER_LAST = {"a", "an", "the", "of", "to", "than", "and", "or", "by", "at", "for", "from", "with", "is", "are"}
 _FOOTNOTE = re.compile(r"\[\d+\] ")
 
 
@@ -108,11 +110,13 @@ def goes_on(paragraph: Paragraph, following: Paragraph, body: Body) -> bool:
         return False
     if above.is_bold != line.is_bold and not (full and is_close and line.text[:1].islower()):
         return full and is_close and not has_ended and line.is_bold and bool(SENTENCE_END.search(line.text))
-    if line.text[:1].islower() and not has_ended:
+    if line.text[:1].islower() and not has_ended and (full or " " in above.text):
         return is_close or (full and abs(line.left - above.left) < 4 * line.size)
     if not is_close or _is_indented(paragraph, line, has_ended):
         return False
-    if line.size > 1.15 * body.size:  # headings are broken by hand
+    if above.text.count(" ") > 4 and above.text.rpartition(" ")[2] in _NEVER_LAST:
+        return True
+    if line.size > HEADING_SIZE * body.size:  # headings are broken by hand
         return not has_ended
     return full or (not has_ended and above.width > 0.75 * (paragraph.measure.right - above.left))
 

@@ -54,7 +54,7 @@ def _read_page(pdf: Any, at: int, targets: list[Target]) -> Page:
 
         scanned = recognised(picture, page.number)
         if scanned.spans:
-            return replace(scanned, bookmarks=page.bookmarks)
+            return replace(scanned, bookmarks=[each._replace(y=0.0) for each in page.bookmarks])
     return page
 
 

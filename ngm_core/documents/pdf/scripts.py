@@ -9,7 +9,7 @@ from ngm_core.documents.pdf.page import ASCENT, Page, Span, usual_size
 
 _LONGEST_SCRIPT = 24  # characters
 _RAISED = 0.17, 0.65  # of the size of the text that it belongs to
-_LOWERED = 0.08, 0.4
+_LOWERED = 0.08, 0.55
 _MOST_NEIGHBOURS = 200
 _LARGE = 2.2  # times the page's usual size
 _MOST_LARGE = 50
@@ -28,7 +28,7 @@ def settle_scripts(page: Page) -> None:
     scripts: list[tuple[Span, Span]] = []
     for span in spans:
         if len(span.text) <= _LONGEST_SCRIPT and not span.is_entry:
-            start, end = (bisect_left(baselines, span.baseline + shift * span.size) for shift in (-0.7, 1.1))
+            start, end = (bisect_left(baselines, span.baseline + shift * span.size) for shift in (-0.9, 1.1))
             if host := _host(span, spans[start : min(end, start + _MOST_NEIGHBOURS)]):
                 scripts.append((span, host))
     if not scripts:
@@ -68,9 +68,9 @@ def _written(span: Span, host: Span, notes: set[str]) -> str:
         return f"[{span.text}] " if _MARK.fullmatch(span.text) else span.text
     if span.baseline > host.baseline:
         return subscript(host.text, span.text)
-    if _MARK.fullmatch(span.text) and not _TAKES_EXPONENT.search(host.text):
-        if span.text in notes or (span.text[0].isdigit() and _TAKES_MARK.search(host.text)):
-            return f" [{span.text}]"
+    is_mark = span.text in notes or (span.text[0].isdigit() and _TAKES_MARK.search(host.text))
+    if is_mark and _MARK.fullmatch(span.text) and not _TAKES_EXPONENT.search(host.text):
+        return f" [{span.text}]"
     return superscript(span.text)
 
 

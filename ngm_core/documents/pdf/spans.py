@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -11,9 +12,11 @@ from ngm_core.documents.pdf.page import WIDE_GAP, Box, Rule, Span
 
 _STRIKE_HEIGHT = 0.14, 0.52  # above the baseline
 _STRIKE_OVERHANG = 1.0  # a line that runs further past the text belongs to a table or a drawing
-_SURE_SPACE = 0.3
+_LEAST_SPACE, _SURE_SPACE = 0.04, 0.3
+_NARROWEST_CELL_GAP = 0.12
 _SAME_BASELINE = 0.08
 _WATERMARK_SIZE = 1.6  # times the page's usual size
+_NO_CHARACTER = 1
 _LAM, _ALEFS = 0x644, [0x622, 0x623, 0x625, 0x627]
 _ACCENTS = dict(
     zip(
@@ -28,8 +31,8 @@ _EAST_ASIAN = re.compile(r"[\u3000-\ud7af]")  # whose fonts are all of fixed pit
 
 
 def without_struck(glyphs: Glyphs, horizontals: list[Rule], marked: list[Box]) -> Glyphs:
-    """`marked` are the areas of StrikeOut annotations."""
-    if not horizontals and not marked:
+    """`marked` are the areas of StrikeOut annotations. Struck characters keep their room, which is no table's gap."""
+    if not len(glyphs) or not (horizontals or marked):
         return glyphs
     is_struck = np.zeros(len(glyphs), bool)
     centre = (glyphs.left + glyphs.right) / 2
@@ -52,14 +55,16 @@ def without_struck(glyphs: Glyphs, horizontals: list[Rule], marked: list[Box]) -
         if len(hit) and not glyphs.turns[hit].any():
             overhang = max(glyphs.left[hit].min() - rule.start, rule.end - glyphs.right[hit].max())
             is_struck[hit] |= overhang < _STRIKE_OVERHANG * glyphs.size[hit].max()
-    return glyphs[~is_struck]
+    return replace(glyphs, code=np.where(is_struck, _NO_CHARACTER, glyphs.code))
 
 
 def upright_spans(glyphs: Glyphs, verticals: list[Rule]) -> list[Span]:
     glyphs = _without_blanks(glyphs[glyphs.turns == 0] if glyphs.turns.any() else glyphs)
     if not len(glyphs):
         return []
-    glyphs = _from_left_to_right(_with_accents_joined(glyphs))
+    glyphs = _with_accents_joined(glyphs)
+    if _is_leftward(glyphs.code).any():
+        glyphs = _from_left_to_right(glyphs)
     size = glyphs.size[1:]
     gap = (glyphs.left[1:] - glyphs.right[:-1]) / size
     is_spaced = (np.diff(glyphs.word) != 0) & (gap > -0.25)
@@ -68,6 +73,7 @@ def upright_spans(glyphs: Glyphs, verticals: list[Rule]) -> list[Span]:
     breaks |= np.abs(np.diff(glyphs.baseline)) > _SAME_BASELINE * size
     for style in (glyphs.size, glyphs.is_bold, glyphs.is_monospace):
         breaks |= style[1:] != style[:-1]
+    breaks |= is_spaced & (np.diff(glyphs.run) != 0) & (gap > _NARROWEST_CELL_GAP)
     breaks |= _is_ruled_off(glyphs, verticals, gap)
 
     starts = np.flatnonzero(np.r_[True, breaks])
@@ -78,10 +84,26 @@ def upright_spans(glyphs: Glyphs, verticals: list[Rule]) -> list[Span]:
         *(each[starts].tolist() for each in (glyphs.baseline, glyphs.size, glyphs.order)),
         *(each[starts].tolist() for each in (glyphs.is_bold, glyphs.is_monospace, np.r_[False, is_spaced])),
     )
-    spans = [Span(*values) for values in zip(*columns, strict=True) if values[0]]
+    spans = _without_empty([Span(*values) for values in zip(*columns, strict=True)])
     for span in spans:
         span.is_monospace = span.is_monospace and not _EAST_ASIAN.search(span.text)
     return spans
+
+
+def _without_empty(spans: list[Span]) -> list[Span]:
+    """Each leaves its room to the span beside it."""
+
+    def touch(before: Span, after: Span) -> bool:
+        return before.baseline == after.baseline and abs(after.left - before.right) < WIDE_GAP * after.size
+
+    kept: list[Span] = []
+    for span in spans:
+        if kept and not (span.text.strip() and kept[-1].text.strip()) and touch(kept[-1], span):
+            last = kept.pop()
+            text = f"{last.text}{' ' * span.follows_space}{span.text}"
+            span = replace(last if last.text.strip() else span, text=text, left=last.left, right=span.right)
+        kept.append(span)
+    return [span for span in kept if span.text.strip()]
 
 
 def turned_spans(glyphs: Glyphs) -> list[Span]:
@@ -106,7 +128,7 @@ def turned_spans(glyphs: Glyphs) -> list[Span]:
 def _texts(codes: np.ndarray, is_spaced: np.ndarray, breaks: np.ndarray) -> list[str]:
     """Both masks say what lies between a character and the next."""
     separator = "\n"
-    codes = np.where((codes < 0x20) | (codes > 0x10FFFF), 1, codes)
+    codes = np.where((codes < 0x20) | (codes > 0x10FFFF), _NO_CHARACTER, codes)
     parted = np.flatnonzero(is_spaced | breaks)
     codes = np.insert(codes, parted + 1, np.where(breaks[parted], ord(separator), ord(" ")))
     text = codes.astype("<u4").tobytes().decode("utf-32-le", "surrogatepass")
@@ -140,12 +162,15 @@ def _with_accents_joined(glyphs: Glyphs) -> Glyphs:
     return glyphs
 
 
+def _is_leftward(code: np.ndarray) -> np.ndarray:
+    return (
+        ((code >= 0x590) & (code < 0x900)) | ((code >= 0xFB1D) & (code < 0xFE00)) | ((code >= 0xFE70) & (code < 0xFEFD))
+    )
+
+
 def _from_left_to_right(glyphs: Glyphs) -> Glyphs:
     """PDFium reorders lines that hold Arabic or Hebrew, but often wrongly. This goes back to what the page shows."""
     code = glyphs.code
-    is_leftward = ((code >= 0x590) & (code < 0x900)) | ((code >= 0xFB1D) & (code < 0xFE00)) | (code >> 8 == 0xFE)
-    if not is_leftward.any():
-        return glyphs
     centre = (glyphs.left + glyphs.right) / 2
     # The two letters of a ligature have one place.
     is_one_glyph = np.diff(centre) == 0
@@ -160,8 +185,13 @@ def _from_left_to_right(glyphs: Glyphs) -> Glyphs:
             for each in (glyphs.left, glyphs.right, glyphs.baseline, glyphs.word):
                 each[at] = each[letter]
     line = np.cumsum(np.r_[True, np.abs(np.diff(glyphs.baseline)) > 0.5 * glyphs.size[1:]])
-    is_reordered = np.isin(line, line[is_leftward])
-    return glyphs[np.lexsort((np.where(is_reordered, centre, glyphs.order), line))]
+    is_reordered = np.isin(line, line[_is_leftward(code)])
+    places = np.lexsort((np.where(is_reordered, centre, glyphs.order), line))
+    glyphs = glyphs[places]
+    # It misplaces their spaces too, so one counts only where there is room for it.
+    has_room = (glyphs.left[1:] - glyphs.right[:-1] > _LEAST_SPACE * glyphs.size[1:]) | ~is_reordered[places][1:]
+    glyphs.word = np.cumsum(np.r_[False, (np.diff(glyphs.word) != 0) & has_room])
+    return glyphs
 
 
 def _is_ruled_off(glyphs: Glyphs, verticals: list[Rule], gap: np.ndarray) -> np.ndarray:

@@ -27,12 +27,11 @@ def logical_rows(levels: list[Row], columns: list[Extent], rules: list[Rule]) ->
     for level, pitch, ruled, tight in zip(levels[1:], pitches, is_ruled, is_tight, strict=True):
         if ruled or not tight or _has_spans(level) or _has_spans(rows[-1]) or _clashes(rows[-1], level):
             goes_on = False
-        elif pitch < _OVERLAPPING or (len(rows) == 1 and _is_bold(rows[0]) and _is_bold(level)):
-            goes_on = True
-        elif are_rows_parted and (not level[0] or not rows[-1][0]):
-            goes_on = True
         else:
-            goes_on = _wraps(rows[-1], level, columns, are_rows_parted)
+            is_header = len(rows) == 1 and _is_bold(rows[0]) and _is_bold(level)
+            is_unlabelled = not (level[0] and rows[-1][0]) and not _is_under_ditto(rows[-1], level)
+            goes_on = pitch < _OVERLAPPING or is_header or (are_rows_parted and is_unlabelled)
+            goes_on = goes_on or _wraps(rows[-1], level, columns, are_rows_parted)
         if goes_on:
             rows[-1] = [cell + more for cell, more in zip(rows[-1], level, strict=True)]
         elif rows[-1][0] and _is_label_start(rows[-1], level, columns) and tight and not ruled:
@@ -62,6 +61,16 @@ def _clashes(row: Row, level: Row) -> bool:
     ) or (_is_bold(row) and any(is_figure(line.text) for cell in level for line in cell))
 
 
+def _is_under_ditto(row: Row, level: Row) -> bool:
+    """A row of names, whose first cell is blank because it is the same as above."""
+    cells = [(cell[-1].text, more[0].text) for cell, more in zip(row, level, strict=True) if cell and more]
+    return (
+        len(cells) > 1
+        and any(" " not in above for above, _ in cells)
+        and not any(text[0].islower() for _, text in cells)
+    )
+
+
 def _is_full(line: Line, following: Line, column: Extent) -> bool:
     return line.width + following.first_word_width > 0.9 * (column[1] - column[0]) - line.size
 
@@ -69,13 +78,15 @@ def _is_full(line: Line, following: Line, column: Extent) -> bool:
 def _wraps(row: Row, level: Row, columns: list[Extent], are_rows_parted: bool) -> bool:
     """Whether each cell of the level reads as the rest of the cell above it."""
     cells = [(cell, more, column) for cell, more, column in zip(row, level, columns, strict=True) if more]
-    if not all(cell and _is_full(cell[-1], more[0], column) for cell, more, column in cells):
+    if are_rows_parted:  # a short cell may stand at the bottom of its row
+        cells = [each for each in cells if each[0]]
+    if not cells or not all(cell and _is_full(cell[-1], more[0], column) for cell, more, column in cells):
         return False
-    is_partial = len(cells) < sum(map(bool, row))
+    is_partial = len(cells) < max(sum(map(bool, row)), sum(map(bool, level)))
     is_lower = all(more[0].text[:1].islower() or more[0].text[:1] == "(" for _, more, _ in cells)
     are_phrases = all(" " in cell[-1].text or cell[-1].text[-1:] in "-," for cell, _, _ in cells)
     if are_rows_parted:
-        return is_partial or (is_lower and are_phrases)
+        return are_phrases and (is_partial or is_lower)
     if level[0]:
         return is_lower and are_phrases and (is_partial or not row[0][0].text[:1].islower())
     return is_partial and (are_phrases if is_lower else all(cell[-1].text.count(" ") > 1 for cell, _, _ in cells))

@@ -20,17 +20,21 @@ _SMALLEST_PICTURE = 0.03  # of the page's area
 _WHOLE_PAGE = 0.7
 _FEWEST_OUTLINE_SEGMENTS = 400
 _BULLET_REACH = 2.0
+_MOST_GROUNDS = 2_000
 _MOST_DOTS = 200  # more are a plot
 
 
 def read_text_layer(source: Any, number: int, form: Any) -> tuple[Page, Frame, bool]:
     """The page, its frame, and whether its words are only in a picture."""
     with closing(source.get_textpage()) as text_page:
-        glyphs, frame = read_glyphs(text_page, Frame(*source.get_bbox(), turns=source.get_rotation() // 90 % 4))
+        left, bottom, right, top = source.get_bbox()
+        glyphs, frame = read_glyphs(text_page, Frame(left, bottom, right, top, source.get_rotation() // 90 % 4))
     drawings, annotations = read_drawings(source, frame), read_annotations(source, form, frame)
     page = Page(number, *frame.extent, horizontals=drawings.horizontals, verticals=drawings.verticals)
     if glyphs:
-        seen = without_struck(glyphs, drawings.horizontals, annotations.struck)
+        seen = without_struck(
+            _without_white_on_white(glyphs, drawings.grounds), drawings.horizontals, annotations.struck
+        )
         page.spans, page.asides = upright_spans(seen, drawings.verticals), turned_spans(seen)
         if glyphs.is_invisible.mean() > 0.5:
             even_out_sizes(page.spans)
@@ -39,6 +43,18 @@ def read_text_layer(source: Any, number: int, form: Any) -> tuple[Page, Frame, b
     if annotations.entries:
         place_entries(page, annotations.entries)
     return page, frame, needs_ocr
+
+
+def _without_white_on_white(glyphs: Glyphs, grounds: list[Box]) -> Glyphs:
+    white = np.flatnonzero(glyphs.is_white & (glyphs.turns == 0))
+    if not len(white) or len(grounds) > _MOST_GROUNDS:
+        return glyphs
+    x, y = (glyphs.left[white] + glyphs.right[white]) / 2, glyphs.baseline[white] - glyphs.size[white] / 3
+    is_seen = np.ones(len(glyphs), bool)
+    is_seen[white] = False
+    for box in grounds:
+        is_seen[white] |= (box.left < x) & (x < box.right) & (box.top < y) & (y < box.bottom)
+    return glyphs[is_seen]
 
 
 def _is_picture(page: Page, drawings: Drawings) -> bool:
@@ -54,7 +70,8 @@ def _is_picture(page: Page, drawings: Drawings) -> bool:
 def _is_garbled(glyphs: Glyphs) -> bool:
     """A font that does not say which letters its shapes are gives control codes or private ones."""
     code = glyphs.code
-    return len(code) > _MOST_IN_STAMP and np.mean((code < 0x20) | ((code >= 0xE000) & (code < 0xF900))) > 0.3
+    is_unknown = (code < 0x20) | ((code >= 0xE000) & (code < 0xF900))
+    return len(code) > _MOST_IN_STAMP and float(is_unknown.mean()) > 0.3
 
 
 def _bullets(dots: list[Box], spans: list[Span]) -> list[Span]:

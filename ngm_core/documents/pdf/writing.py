@@ -9,10 +9,11 @@ from ngm_core.documents.blocks import Block, fenced
 from ngm_core.documents.pdf.breaks import Element
 from ngm_core.documents.pdf.headings import CAPTION
 from ngm_core.documents.pdf.hyphens import Spelling
-from ngm_core.documents.pdf.lines import MARKER, Line
+from ngm_core.documents.pdf.lines import LABELLED, MARKER, Line
 from ngm_core.documents.pdf.navigation import LEADER
 from ngm_core.documents.pdf.paragraphs import Paragraph
 from ngm_core.documents.pdf.table import Table
+from ngm_core.documents.tables import CELL_SEPARATOR
 
 _NESTING = 0.6  # how much further in an item of an inner list begins
 _LONGEST_CAPTION = 200  # characters
@@ -22,9 +23,9 @@ _WIDEST_CODE = 200  # characters
 def blocks_of(elements: list[Element], spelling: Spelling) -> list[Block]:
     blocks: list[Block] = []
     indents: list[float] = []  # of the lists that are open
-    for element in elements:
+    for element in _with_captions_above(elements):
         if isinstance(element, Table):
-            if blocks and _is_caption(blocks[-1]):
+            if blocks and blocks[-1].kind == "paragraph" and _is_caption(blocks[-1].text):
                 element.caption = blocks.pop().text
             blocks += element.blocks(spelling)
         elif element.kind == "code":
@@ -42,13 +43,31 @@ def blocks_of(elements: list[Element], spelling: Spelling) -> list[Block]:
     return blocks
 
 
-def _is_caption(block: Block) -> bool:
-    found = CAPTION.match(block.text)
-    return bool(found and found["table"]) and block.kind == "paragraph" and len(block.text) < _LONGEST_CAPTION
+def _with_captions_above(elements: list[Element]) -> list[Element]:
+    """Some files put them under their tables."""
+
+    def is_caption(element: Element) -> bool:
+        return isinstance(element, Paragraph) and element.kind == "paragraph" and _is_caption(element.text)
+
+    ordered = list(elements)
+    for at in range(len(ordered) - 1):
+        table, below = ordered[at : at + 2]
+        is_named = at > 0 and is_caption(ordered[at - 1])
+        is_for_next = any(isinstance(each, Table) for each in ordered[at + 2 : at + 3])
+        if isinstance(table, Table) and is_caption(below) and not is_named and not is_for_next:
+            ordered[at : at + 2] = below, table
+    return ordered
+
+
+def _is_caption(text: str) -> bool:
+    found = CAPTION.match(text)
+    return bool(found and found["table"]) and len(text) < _LONGEST_CAPTION
 
 
 def _line_text(line: Line) -> str:
-    """A leader ties a value to its label."""
+    """A leader ties a value to its label, and a wide gap parts one such pair from the next."""
+    if len(line.pieces) > 1 and all(LABELLED.match(piece.text) for piece in line.pieces[:-1]):
+        return CELL_SEPARATOR.join(piece.text for piece in line.pieces)
     parts = LEADER.split(line.text)
     if len(parts) == 2 and parts[0] and parts[1][:1].strip(",;)"):
         return f"{parts[0].removesuffix(':')}: {parts[1]}"
