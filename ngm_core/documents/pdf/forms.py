@@ -19,13 +19,19 @@ def place_entries(page: Page, entries: list[Entry]) -> None:
         if is_crowded:
             page.asides.append(_span(entry, _named(entry), size))
             continue
-        beside = [span for span in labels if entry.box.top - 1 < span.middle < entry.box.bottom + 1]
+        beside = _level_with(entry.box, labels, 1.0)
+        if not beside:  # a label may stand a little higher or lower than its field
+            beside = [span for span in _level_with(entry.box, labels, size) if span.right < entry.box.left]
         others = [each.box for each in entries if each is not entry]
         if entry.kind == "tick":
             placed.append(_tick(entry, beside, size))
         elif span := _value(entry, page, labels, beside, others, size):
             placed.append(span)
     page.spans += placed
+
+
+def _level_with(box: Box, spans: list[Span], slack: float) -> list[Span]:
+    return [span for span in spans if box.top - slack < span.middle < box.bottom + slack]
 
 
 def _tick(entry: Entry, beside: list[Span], size: float) -> Span:

@@ -12,7 +12,7 @@ from ngm_core.documents.blocks import superscript
 from ngm_core.documents.pdf.page import ASCENT, Box, Page, Rule, Span, usual_size
 
 _CELL_GAP = 1.1  # times the height of a line's ink
-_SHORTEST_RULES = 2.5, 0.9  # across and down, times the height of a line's box
+_SHORTEST_STROKE, _SHORTEST_RULE = 0.8, 2.0  # times the height of a line's box
 _FAINTEST_RULE = 25  # grey levels
 _WIDEST_BLUR = 99  # pixels
 _WORD_GAP = 0.5  # times the height of a line's box
@@ -67,29 +67,32 @@ def without_rules(image: np.ndarray, boxes: list[Box]) -> tuple[np.ndarray, list
     height = float(np.median([box.bottom - box.top for box in boxes]))
     paper = cv2.medianBlur(image, min(int(height) | 1, _WIDEST_BLUR))
     is_ink = (cv2.subtract(paper, image) > _FAINTEST_RULE).astype(np.uint8)
-    across, down = (max(int(height * share), 2) for share in _SHORTEST_RULES)
-    horizontals, is_horizontal = _rules(is_ink, across, height / 4, boxes)
+    horizontals, is_horizontal = _rules(is_ink, height, boxes, np.zeros(is_ink.shape, bool))
     mirrored = [Box(box.top, box.left, box.bottom, box.right) for box in boxes]
-    verticals, is_vertical = _rules(np.ascontiguousarray(is_ink.T), down, height / 4, mirrored)
+    verticals, is_vertical = _rules(np.ascontiguousarray(is_ink.T), height, mirrored, is_horizontal.T)
     is_rule = cv2.dilate((is_horizontal | is_vertical.T).astype(np.uint8), np.ones((3, 3), np.uint8))
     return np.where(is_rule, paper, image), horizontals, verticals
 
 
-def _rules(is_ink: np.ndarray, shortest: int, thickest: float, texts: list[Box]) -> tuple[list[Rule], np.ndarray]:
-    """The horizontal ones, and their pixels. A stroke within a line of text is part of a large letter."""
+def _rules(
+    is_ink: np.ndarray, height: float, texts: list[Box], is_crossing: np.ndarray
+) -> tuple[list[Rule], np.ndarray]:
+    """The horizontal ones, and their pixels. `height` is that of the usual box among the `texts`.
+
+    A stroke that is short, or within a line of text, is part of a letter unless it joins two crossing rules.
+    """
     thickened = cv2.dilate(is_ink, np.ones((3, 1), np.uint8))  # a thin line wanders from row to row
-    long = cv2.morphologyEx(thickened, cv2.MORPH_OPEN, np.ones((1, shortest | 1), np.uint8))
-    long = cv2.morphologyEx(long, cv2.MORPH_CLOSE, np.ones((1, 7), np.uint8))
+    long = cv2.morphologyEx(thickened, cv2.MORPH_OPEN, np.ones((1, int(height * _SHORTEST_STROKE) | 1), np.uint8))
     count, labels, stats, centres = cv2.connectedComponentsWithStats(long)
     left, top, right, bottom = np.array(texts).T
     rules, is_rule = [], np.zeros(count, bool)
     for at in range(1, count):
         x, _, width, _, area = stats[at].tolist()
         y = float(centres[at][1])
-        is_in_text = (
-            (left <= x) & (x + width <= right) & (top < y) & (y < bottom) & (width < 0.85 * (right - left))
-        ).any()
-        if area / width <= thickest + 2 and not is_in_text:
+        joins = is_crossing[int(y), x : x + 3].any() and is_crossing[int(y), x + width - 3 : x + width].any()
+        is_in_text = ((left - height / 2 <= x) & (x + width <= right + height / 2) & (top < y) & (y < bottom)).any()
+        is_free = width > _SHORTEST_RULE * height and not is_in_text
+        if area / width <= height / 4 + 2 and (joins or is_free):
             rules.append(Rule(y, x, x + width))
             is_rule[at] = True
     return rules, is_rule[np.asarray(labels, int)]
@@ -139,6 +142,18 @@ def pieces_of(image: np.ndarray, box: Box, verticals: list[Rule]) -> list[Piece]
         part = crop[:, begin:stop]
         pieces.append(Piece(part, left + first, left + last, int(box.top) + top, int(box.top) + baseline))
     return pieces
+
+
+def without_slivers(pieces: list[Piece]) -> list[Piece]:
+    """Where two boxes overlap, a part of a letter from the next cell would be read as a figure."""
+    left, right, top, baseline = np.array([piece[1:] for piece in pieces]).reshape(-1, 4).T
+    kept = []
+    for piece in pieces:
+        x, y = (piece.left + piece.right) / 2, (piece.top + piece.baseline) / 2
+        is_wider = right - left > 2 * (piece.right - piece.left)
+        if not (is_wider & (left < x) & (x < right) & (top < y) & (y < baseline)).any():
+            kept.append(piece)
+    return kept
 
 
 def raised_groups(crop: np.ndarray) -> list[tuple[int, int]]:

@@ -10,7 +10,8 @@ _PAGE_NUMBERS = r"(?:(\d{1,4})|[ivx]{1,6})(?:[,–-] ?\d{1,4})*"
 _LED_NUMBER = re.compile(rf"(?:[.·] ?[.·] ?[.·]|……) ?{_PAGE_NUMBERS}(?: |$)")
 _LONE_NUMBER = re.compile(_PAGE_NUMBERS)
 _TITLE = re.compile(
-    r"(?:table of )?contents|(?:(?:subject|general|concept|alphabetical|\w+ and \w+) )?index|list of (?:tables|figures)|inhalt(?:sverzeichnis)?|sommaire"
+    r"(?:table of )?contents|(?:(?:subject|general|concept|alphabetical|\w+ and \w+) )?index"
+    r"|list of (?:tables|figures)|inhalt(?:sverzeichnis)?|sommaire"
     r"|table des matières|[íi]ndice|contenido|sumário|inhoud(?:sopgave)?|содержание|оглавление|目 ?[录次錄]",
     re.I,
 )

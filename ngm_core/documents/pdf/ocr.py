@@ -47,6 +47,7 @@ def recognised(picture: Image.Image, number: int) -> Page:
     boxes = ink.boxes_of(corners)
     image, horizontals, verticals = ink.without_rules(image, boxes)
     pieces = [piece for box in ink.widened(image, boxes) for piece in ink.pieces_of(image, box, verticals)]
+    pieces = ink.without_slivers(pieces)
     readings = in_threads(lambda piece: _read(engine, piece.crop), pieces, None) if pieces else []
     spans = [
         ink.span_of(piece, _with_exponents(engine, piece.crop, text))
