@@ -20,8 +20,9 @@ def place_entries(page: Page, entries: list[Entry]) -> None:
             page.asides.append(_span(entry, _named(entry), size))
             continue
         beside = _level_with(entry.box, labels, 1.0)
-        if not beside:  # a label may stand a little higher or lower than its field
-            beside = [span for span in _level_with(entry.box, labels, size) if span.right < entry.box.left]
+        if not beside:  # a label on the left may stand a little higher or lower, but one above the field comes first
+            near = _level_with(entry.box, labels, size)
+            beside = near if all(span.right < entry.box.left and not span.is_entry for span in near) else []
         others = [each.box for each in entries if each is not entry]
         if entry.kind == "tick":
             placed.append(_tick(entry, beside, size))

@@ -272,3 +272,10 @@ def test_no_word_is_lost_however_a_page_is_laid_out(seed):
         sheet.turn()
     found = {word.strip(":;,") for text in texts(sheet.read()) for word in text.split()}
     assert words <= found
+
+
+def test_fields_side_by_side_under_their_labels():
+    sheet = Sheet().rows(("Studio", "Town"), xs=(LEFT, 300))
+    for x, value in ((LEFT, "Greenware"), (300, "Kendal")):
+        sheet.acroForm.textfield(value, x=x, y=TOP - 24, height=20, name=f"at {x}")
+    assert texts(sheet.read()) == ["Studio: Greenware; Town: Kendal"]
