@@ -39,6 +39,7 @@ class Converted:
     fallback_title: str = ""
     metadata: dict[str, Any] = field(default_factory=dict)
     left_out: list[str] = field(default_factory=list)  # a reason for each part that is not indexed: "hidden slide"
+    plain_text: str = ""  # of a text file. If it holds each block as it is, offsets point into the file itself.
 
 
 def fenced(code: str, language: str = "") -> str:

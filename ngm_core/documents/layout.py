@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import accumulate
 
 import regex
 
@@ -20,18 +21,18 @@ def laid_out(converted: Converted, blank: Document) -> Document:
     """`blank` has the document's id, source and fingerprint."""
     blocks = list(_rejoined(block for block in converted.blocks if block.text.strip()))
     title = _one_line(converted.title or _opening_title(blocks) or converted.fallback_title)
-    spans, links, anchors, start = [], [], [], 0
-    for block in _with_lead_ins(blocks):
+    text, starts = _placed(blocks, converted.plain_text)
+    spans, links, anchors = [], [], []
+    for block, start in zip(_with_lead_ins(blocks), starts, strict=True):
         spans.append(BlockSpan(start, start + len(block.text), block.kind, _one_line(block.context)))
         anchors += [Mark(start, valid_text(name)) for name in block.anchors]
         at = 0
         for link in block.links:
             at = max(block.text.find(link.text, at), at)
             links.append(Mark(start + at, valid_text(link.target)))
-        start += len(block.text) + len(_GAP)
     return replace(
         blank,
-        text=valid_text(_GAP.join(block.text for block in blocks)),
+        text=valid_text(text),
         title=title,
         metadata=metadata_json(converted.metadata),
         sections=_sections(blocks, spans, title),
@@ -39,6 +40,18 @@ def laid_out(converted: Converted, blank: Document) -> Document:
         links=links,
         anchors=anchors,
     )
+
+
+def _placed(blocks: list[Block], plain_text: str) -> tuple[str, list[int]]:
+    """The document's text, and where each block starts in it."""
+    starts, end = [], 0
+    for block in blocks:
+        starts.append(plain_text.find(block.text, end))
+        if starts[-1] < 0:
+            lengths = (len(each.text) + len(_GAP) for each in blocks[:-1])
+            return _GAP.join(each.text for each in blocks), list(accumulate(lengths, initial=0))
+        end = starts[-1] + len(block.text)
+    return plain_text if blocks else "", starts
 
 
 def _rejoined(blocks: Iterable[Block]) -> Iterator[Block]:

@@ -81,9 +81,8 @@ class Uploads:
         known = self._places.sources.get(source, KnownSource(path=source))
         known, left_out = updated(known, self._settings).model_copy(update={"columns": {}, "exclude": []}), list[str]()
         origin = self._options.origin_of(source, known)
-        documents = self._labelled(
-            list(map(origin.stamped, self._documents(name, source, data, left_out))), source, old
-        )
+        documents = self._labelled(self._documents(name, source, data, left_out), source, old)
+        documents = [self._scope.labelled(origin.stamped(each)) for each in documents]  # a label may be another key's
         content = int(_content_keys(documents).sum())  # as `Catalogue.content_by_source` has it
         if source in self._taken:
             if content == self._taken[source]:

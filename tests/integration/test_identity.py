@@ -87,7 +87,7 @@ def test_a_report_names_each_file(empty, tmp_path):
         "edited.txt": "New.",
         "emptied.txt": "",
         "new.csv": FRUIT,
-        "a.png": "x",
+        "a.lock": "x",
         "torn.pdf": "x",
     }.items():
         write(folder / name, text)
@@ -95,7 +95,7 @@ def test_a_report_names_each_file(empty, tmp_path):
     (folder / "dangling.txt").symlink_to("nowhere")
     done = ngm("index", folder, "--index", empty.path, "--prune", "--json")
     assert dict(outcomes(json.loads(done.stdout))) == {
-        "a.png": "skipped",
+        "a.lock": "skipped",
         "dangling.txt": "skipped",
         "edited.txt": "replaced",
         "emptied.txt": "removed",

@@ -55,14 +55,15 @@ def test_its_llm_replies_are_not_paid_for_again(released):
 
 
 def test_its_files_are_still_the_same_files(released):
-    """They were indexed at another path, so to the index they have moved."""
+    """They were indexed at another path, so to the index they have moved. Today's rules read each again."""
     folder, expected = released
     index = Index.open(folder / "index.ngm", load_settings(graph={"extractor": "rules"}))
     report = index.add(folder / "files", prune=True)
-    assert (report.documents, report.embedded) == (expected["info"]["documents"] + 1, 1)  # m0 is back
-    assert changes.add_files(index, {"team": "red"}, [("plan.txt", b"The red team moves to Wexcombe.")]).unchanged == 1
+    assert report.documents == expected["info"]["documents"] + 1  # m0 is back
+    assert not report.unchanged and index.add(folder / "files").unchanged == report.added + report.replaced
+    assert changes.add_files(index, {"team": "red"}, [("plan.txt", b"The red team moves to Wexcombe.")]).replaced == 1
     corrected = changes.add_files(index, None, [("faq.csv", b"id,text\na,The canteen opens at noon.\n")])
-    assert (corrected.unchanged, corrected.deleted) == (1, 1)
+    assert (corrected.replaced, corrected.deleted) == (1, 1)
 
 
 def test_its_faults_are_gone(released):

@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from pyarrow import parquet
 
 from ngm_core import Index, NgmError, load_settings
-from ngm_core.documents import readers
+from ngm_core.documents.markup import plain
 from ngm_core.indexing.segments import derive
 from tests.support.contents import arrays, held, ids
 from tests.support.corpora import towns, write_jsonl
@@ -92,7 +92,7 @@ def test_indexing_again_follows_the_folder(empty, tmp_path, monkeypatch):
     (folder / "b.txt").unlink()
     (folder / "c.csv").write_text("kind,legs\nant,6\nemu,3\n")
     write_jsonl(folder / "d.jsonl", [{"id": "x", "text": "Yaks."}])
-    monkeypatch.setitem(readers.CONVERTERS, ".txt", None)  # an unchanged file is not converted again
+    monkeypatch.setattr(plain, "read_text", None)  # an unchanged file is not converted again
     report = empty.add(folder)
     assert (report.added, report.deleted, report.unchanged, report.embedded, report.documents) == (1, 2, 3, 1, 6)
     assert empty.add(f"{folder}/*.txt", prune=True).deleted == 1

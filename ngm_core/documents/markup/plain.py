@@ -22,7 +22,8 @@ _MOST_LINES_AN_ENTRY = 5  # of a log, on average, with its stack traces
 
 
 def read_text(data: bytes) -> Converted:
-    return Converted(text_blocks(decode(data)))
+    text = decode(data)
+    return Converted(text_blocks(text), plain_text=text)
 
 
 def text_blocks(text: str) -> list[Block]:

@@ -21,8 +21,9 @@ _MOST_DEPTH = 3  # a namespace, a class, a method
 
 
 def read_code(data: bytes) -> Converted:
-    lines = decode(data).replace("\r\n", "\n").split("\n")
-    return Converted(list(_blocks(lines, _lines_in_strings(lines), range(len(lines)), 0, "", 1)))
+    text = decode(data).replace("\r\n", "\n")
+    lines = text.split("\n")
+    return Converted(list(_blocks(lines, _lines_in_strings(lines), range(len(lines)), 0, "", 1)), plain_text=text)
 
 
 def _blocks(lines: list[str], quoted: set[int], span: range, indent: int, owner: str, depth: int) -> Iterator[Block]:

@@ -26,6 +26,7 @@ class Entry(NamedTuple):
 class Annotations:
     entries: list[Entry] = field(default_factory=list)
     struck: list[Box] = field(default_factory=list)
+    covers: list[Box] = field(default_factory=list)  # shapes and marker strokes, which may hide text
 
 
 def read_annotations(page: Any, form: Any, frame: Frame) -> Annotations:
@@ -39,6 +40,8 @@ def read_annotations(page: Any, form: Any, frame: Frame) -> Annotations:
             match pdfium.FPDFAnnot_GetSubtype(annotation):
                 case pdfium.FPDF_ANNOT_STRIKEOUT:
                     found.struck += _marked_areas(annotation, frame)
+                case pdfium.FPDF_ANNOT_SQUARE | pdfium.FPDF_ANNOT_HIGHLIGHT | pdfium.FPDF_ANNOT_INK:
+                    found.covers.append(_box(annotation, frame))
                 case pdfium.FPDF_ANNOT_FREETEXT:
                     text = _string(pdfium.FPDFAnnot_GetStringValue, annotation, b"Contents")
                     found.entries.append(Entry("note", _box(annotation, frame), text))

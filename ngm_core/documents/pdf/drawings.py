@@ -18,6 +18,7 @@ _BULLET_WIDTHS = 2.0, 7.0  # points
 _MOST_OBJECTS = 20_000  # a page with more is a map or a plot
 _MOST_SEGMENTS = 50_000
 _MOST_RULES = 2_000
+_DARK = 96  # of 255
 _MOST_NESTING = 12
 
 
@@ -28,6 +29,7 @@ class Drawings:
     dots: list[Box] = field(default_factory=list)
     pictures: list[Box] = field(default_factory=list)
     grounds: list[Box] = field(default_factory=list)  # all on which white text could show
+    dark: list[Box] = field(default_factory=list)  # filled shapes, which may hide text
     curved_segments: int = 0  # letters that were turned into outlines have many
 
 
@@ -48,6 +50,7 @@ def read_drawings(page: Any, frame: Frame) -> Drawings:
         elif _is_dot(box):
             drawings.dots.append(box)
         elif not _add_if_thin(drawings, box):
+            drawings.dark += [box] * _is_dark(drawn)
             segments_left -= pdfium.FPDFPath_CountSegments(drawn)
             if segments_left > 0:
                 _add_path(drawings, drawn, _placed(drawn, matrix), frame)
@@ -72,6 +75,15 @@ def _placed(drawn: Any, outer: PdfMatrix | None) -> PdfMatrix:
     own = pdfium.FS_MATRIX()
     pdfium.FPDFPageObj_GetMatrix(drawn, own)
     return PdfMatrix.from_raw(own).multiply(outer) if outer else PdfMatrix.from_raw(own)
+
+
+def _is_dark(path: Any) -> bool:
+    fill, is_stroked = ctypes.c_int(), ctypes.c_int()
+    red, green, blue, opacity = colour = [ctypes.c_uint() for _ in range(4)]
+    is_filled = pdfium.FPDFPath_GetDrawMode(path, fill, is_stroked) and fill.value
+    if not (is_filled and pdfium.FPDFPageObj_GetFillColor(path, *colour)):
+        return False
+    return max(red.value, green.value, blue.value) <= _DARK < opacity.value
 
 
 def _is_dot(box: Box) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ngm_core.documents.pdf.annotations import read_annotations
+from ngm_core.documents.pdf.blackouts import blacked_out
 from ngm_core.documents.pdf.drawings import Drawings, read_drawings
 from ngm_core.documents.pdf.forms import place_entries
 from ngm_core.documents.pdf.glyphs import Glyphs, read_glyphs
@@ -32,6 +33,7 @@ def read_text_layer(source: Any, number: int, form: Any) -> tuple[Page, Frame, b
     drawings, annotations = read_drawings(source, frame), read_annotations(source, form, frame)
     page = Page(number, *frame.extent, horizontals=drawings.horizontals, verticals=drawings.verticals)
     if glyphs:
+        glyphs = blacked_out(source, glyphs, frame, drawings.dark + annotations.covers)
         seen = without_struck(
             _without_white_on_white(glyphs, drawings.grounds), drawings.horizontals, annotations.struck
         )

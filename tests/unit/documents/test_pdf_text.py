@@ -170,6 +170,20 @@ def test_raised_lowered_and_struck_text(markup, text):
     assert marked_up(markup) == [text]
 
 
+@pytest.mark.parametrize("rotation", [0, 90])
+def test_text_under_a_black_box_is_not_read_but_text_on_one_is(rotation):
+    sheet = Sheet()
+    sheet.setFont("Helvetica", 11)
+    sheet.drawString(LEFT, 400, "The buyer is Quillon, of Ottery.")
+    start = LEFT + sheet.stringWidth("The buyer is ", "Helvetica", 11)
+    sheet.rect(start, 397, sheet.stringWidth("Quillon,", "Helvetica", 11), 13, stroke=0, fill=1)
+    sheet.rect(LEFT, 297, 200, 13, stroke=0, fill=1)
+    sheet.setFillGray(0.8)
+    sheet.drawString(LEFT + 2, 300, "It is signed - in ink.")
+    sheet.setPageRotation(rotation)
+    assert texts(sheet.read()) == ["The buyer is ████████ of Ottery.", "It is signed - in ink."]
+
+
 def test_a_footnote_mark_does_not_join_a_number():
     sheet = Sheet().write("A lesson costs 25").write(CLAY)
     sheet.setFontSize(7)

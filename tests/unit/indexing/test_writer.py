@@ -90,10 +90,10 @@ def test_an_open_snapshot_outlives_its_files(empty):
 def test_a_broken_file_is_named_and_left_out_whole(empty, tmp_path):
     good = write_jsonl(tmp_path / "good.jsonl", [A])
     (tmp_path / "bad.jsonl").write_text('{"id": "b", "text": "Fine."}\n{"id": "c", "text": \n')
-    (tmp_path / "photo.png").write_bytes(b"\x89PNG")
+    (tmp_path / "film.mov").write_bytes(bytes(range(256)))
     with pytest.raises(UnreadFilesError, match=r"bad\.jsonl, line 2") as caught:
         empty.add(tmp_path)
-    assert caught.value.report.skipped == {"unknown format .png": 1}
+    assert caught.value.report.skipped == {"unknown format .mov": 1}
     assert [passage.source for passage in empty.search("fine").passages] == [str(good)]
 
 

@@ -53,11 +53,15 @@ def test_every_preset_searches_a_one_document_index(empty, preset):
     assert ids(empty.search("bridge", preset=preset)) == ([] if preset == "ngm" else ["a"])  # it has no node
 
 
-def test_passages_point_into_their_files(bridges):
+def test_passages_point_into_their_documents_and_into_a_text_file(bridges, empty, tmp_path):
     passage = bridges.search("How far apart were the rails of the broad gauge?").passages[0]
     assert (passage.title, passage.heading) == ("Great Western Railway", "Gauge")
-    with open(passage.source) as file:  # noqa: PTH123
-        assert file.read()[passage.start : passage.end] == passage.text
+    assert bridges.document(passage.doc_id).text[passage.start : passage.end] == passage.text
+    (tmp_path / "a.txt").write_text(
+        text := "\n\nLocks\n=====\n\n\nOne.\n- a\n- b\n\nWeirs\n=====\n  The weir is low.\n"
+    )
+    empty.add(tmp_path / "a.txt")
+    assert [text[each.start : each.end] == each.text for each in empty.search("weir").passages] == [True, True]
 
 
 @pytest.mark.parametrize(
