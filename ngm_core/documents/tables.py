@@ -12,7 +12,9 @@ CELL_SEPARATOR = "; "
 _FIGURE = regex.compile(r"[-+−(]?\p{Sc}? ?\d[\d.,:/' -]* ?(?:%|\p{Sc})?\)?")
 _YEAR = regex.compile(r"(?:19|20)\d\d(?:[-/]\d\d(?:\d\d)?)?")
 _LABEL = regex.compile(r"(?:^|(?<=; ))([^:;\n]{1,80}): ")
+_DIGITS = regex.compile(r"^[-+−(]|[\d.,' )]")
 _MOST_HEADER_ROWS = 3
+_LONGEST_DOUBTFUL_HEADER = 30  # characters
 
 
 class Cell(NamedTuple):
@@ -25,7 +27,6 @@ class Cell(NamedTuple):
 
 
 Row = Sequence[Cell]
-_EMPTY = Cell("")
 
 
 def table_blocks(
@@ -42,18 +43,20 @@ def table_blocks(
     rows = rows[len(titles) :]
     count = _count_header_rows(rows) if header_rows is None else max(header_rows - len(titles), 0)
     count = count if count < len(rows) else 0
-    headers = column_headers([[cell.text for cell in row] for row in rows[:count]])
+    headers = column_headers([_spread(row, rows[count - 1]) for row in rows[:count]])
 
     blocks = [Block("paragraph", caption, page)] if caption else []
     blocks += [Block("row", text, page) for text in [_unused_headers(headers, rows[count:])] if text]
     group = ""
+    first_row = _unheaded_row_text(rows[0]) if rows and not headers and _may_be_headers(rows[0]) else ""
     for row in rows[count:]:
         if _is_band(row):
             group = text = row[0].text
         else:
             text = _row_text(headers, row) if headers else _unheaded_row_text(row)
         links = tuple(link for cell in row if not cell.is_repeat for link in cell.links)
-        blocks.append(Block("row", text, page, context=", ".join(filter(None, [caption, group])), links=links))
+        context = ", ".join(filter(None, [caption, "" if text == first_row else first_row, group]))
+        blocks.append(Block("row", text, page, context=context, links=links))
     return blocks
 
 
@@ -82,6 +85,16 @@ def header_spans(row: str) -> list[tuple[int, int]]:
 def is_figure(text: str) -> bool:
     """A number, an amount or a date in digits. A year is not, since it often heads a column."""
     return bool(_FIGURE.fullmatch(text)) and not _YEAR.fullmatch(text)
+
+
+def _may_be_headers(row: Row) -> bool:
+    """Then later pieces of the table show it, which is true whether or not it heads them."""
+    is_short = all(0 < len(cell.text) <= _LONGEST_DOUBTFUL_HEADER for cell in row)
+    return len(row) > 1 and is_short and not any(is_figure(cell.text) or _is_label(cell) for cell in row)
+
+
+def _is_label(cell: Cell) -> bool:
+    return cell.is_stressed or cell.text.endswith(":")
 
 
 def _is_band(row: Row) -> bool:
@@ -114,11 +127,8 @@ def _unheaded_row_text(row: Row) -> str:
 
 
 def _are_labels(labels: Row, values: Row) -> bool:
-    def is_label(cell: Cell) -> bool:
-        return cell.is_stressed or cell.text.endswith(":")
-
     filled = [cell for cell in values if cell.text]
-    return all(map(is_label, labels)) and bool(filled) and not any(map(is_label, filled))
+    return all(map(_is_label, labels)) and bool(filled) and not any(map(_is_label, filled))
 
 
 def _unused_headers(headers: list[str], body: Sequence[Row]) -> str:
@@ -149,15 +159,28 @@ def _opens_with_headers(rows: Sequence[Row]) -> bool:
     first, *body = rows
     if _are_labels(first[::2], first[1::2]) or any(is_figure(cell.text) for cell in first):
         return False
-    if max(map(len, rows)) > 2:
+    if max(map(len, rows)) > 2 or (first[0].text and not body[0][0].text):  # a form has no value without a label
         return True
-    values = [(row[1] if len(row) > 1 else _EMPTY).text for row in body]
-    is_numeric = [bool(_FIGURE.fullmatch(text)) for text in values if text]
-    return len(first) == 2 and len(is_numeric) > 1 and all(is_numeric) and not _FIGURE.fullmatch(first[1].text)
+    # Below a header, the figures are all of a kind. In a form, a date follows a price.
+    values = [row[1].text for row in body if len(row) > 1 and row[1].text]
+    kinds = {_DIGITS.sub("", text) for text in values}
+    is_a_column = len(values) > 1 and len(kinds) == 1 and all(map(_FIGURE.fullmatch, values))
+    return len(first) == 2 and is_a_column and not _FIGURE.fullmatch(first[1].text)
+
+
+def _spread(row: Row, lowest: Row) -> list[str]:
+    """A header that is not merged still stands over the empty cells after it, as far as the `lowest` headers go."""
+    texts = [cell.text for cell in row]
+    for at in range(2, min(len(row), len(lowest))):
+        if not texts[at] and lowest[at].text and lowest[at - 1].text:
+            texts[at] = texts[at - 1]
+    return texts
 
 
 def _needs_subheaders(above: Row, row: Row) -> bool:
     """Whether a header spans columns that the next row tells apart."""
-    spanned = [at for at in range(1, len(above)) if above[at].is_repeat and above[at].text == above[at - 1].text != ""]
+    texts = _spread(above, row)
+    spanned = [at for at in range(1, len(above)) if texts[at] == texts[at - 1] != ""]
+    spanned = [at for at in spanned if above[at].is_repeat or not (above[at].text or (row[0].text and above[0].text))]
     named = [at for at in spanned if at < len(row) and row[at].text and not row[at].is_repeat]
     return bool(named) and not any(is_figure(cell.text) for cell in row)

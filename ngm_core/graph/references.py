@@ -3,11 +3,12 @@
 A document is read alone, so both ends must arrive at the same name without knowing of each other.
 """
 
+import json
 import posixpath
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
-from urllib.parse import unquote, urlsplit
+from urllib.parse import SplitResult, unquote, urlsplit
 
 from ngm_core.documents.chunking import Chunk, shortened
 from ngm_core.documents.document import Document
@@ -15,6 +16,7 @@ from ngm_core.documents.origin import named_path
 from ngm_core.graph.clauses import clause_places, clause_references, number_of_title
 from ngm_core.graph.extraction import OPENING_CHUNKS, Extraction, Mention, Relation, distinct_relations
 from ngm_core.graph.roles import REFERENCE, Role
+from ngm_core.records import URL_FIELD
 from ngm_core.text.words import name_key
 
 _MOST_IN_A_CHUNK = 12  # a chunk with more links is a list of contents, which says nothing of any of them
@@ -68,8 +70,9 @@ def _ends(document: Document) -> Iterator[_End]:
     address = _address(path)
     yield _End(0, address, Role.LEAD)
     yield from (_End(offset, f"{address}#{name}", Role.LEAD) for offset, name in document.anchors)
+    site = _split(str(json.loads(document.metadata).get(URL_FIELD, ""))).netloc if document.links else ""
     for offset, target in document.links:
-        yield from (_End(offset, name, Role.WHOLE) for name in _linked(target, path) if name != address)
+        yield from (_End(offset, name, Role.WHOLE) for name in _linked(target, path, site) if name != address)
     yield from _clause_ends(document, address)
 
 
@@ -78,16 +81,20 @@ def _address(path: str) -> str:
     return "/".join(named_path(posixpath.normpath(path)).split("/")[-2:])
 
 
-def _linked(target: str, path: str) -> list[str]:
+def _linked(target: str, path: str, site: str) -> list[str]:
     """The page and, in case the page has it, the place on it. A link to another site leads nowhere in the index."""
-    try:
-        url = urlsplit(target.strip())
-    except ValueError:
-        return []
-    if url.scheme or url.netloc:
+    url = _split(target)
+    if (url.scheme or url.netloc) and not (site and url.netloc == site):
         return []
     address = _address(posixpath.join(posixpath.dirname(path), unquote(url.path)) if url.path else path)
     return [address, f"{address}#{unquote(url.fragment)}"] if url.fragment else [address]
+
+
+def _split(url: str) -> SplitResult:
+    try:
+        return urlsplit(url.strip())
+    except ValueError:
+        return urlsplit("invalid:")
 
 
 def _clause_ends(document: Document, scope: str) -> Iterator[_End]:

@@ -138,4 +138,5 @@ def test_uploads_take_the_same_options_and_keep_them(empty):
     (passage,) = api.call("red", "POST", "/v1/search", json={"query": "mooring fee"}).json()["passages"]
     assert (passage["title"], passage["text"]) == ("Fee list", "The mooring fee is 50.")
     assert passage["metadata"] == {"kind": "fees", "team": "red", "url": "https://wiki.test/?file=Fee%20list.md"}
-    assert api.tool("red", "search", query="fee")["structuredContent"]["passages"][0]["url"] == passage["url"]
+    with api:
+        assert api.tool("red", "search", query="fee")["structuredContent"]["passages"][0]["url"] == passage["url"]

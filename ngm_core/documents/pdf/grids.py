@@ -32,7 +32,8 @@ def take_ruled_tables(page: Page, lines: list[Line]) -> tuple[list[Table], list[
             continue
         box = Box(xs[0], ys[0], xs[-1], ys[-1])
         inside = [span for span in (*spans, *page.asides) if _holds(box, span)]
-        sides = _walls(verticals, xs, ys) | _gaps_at_edges(inside, xs, ys)
+        sides = _walls(verticals, xs, ys)
+        sides |= _gaps_at_edges(inside, xs, ys, sides)
         rows = _rows(inside, xs, ys, _owners(xs, ys, _walls(horizontals, ys, xs), sides))
         if _is_table(rows):
             filled = [at for at in range(len(xs) - 1) if _is_column(rows, at)]
@@ -82,13 +83,15 @@ def _walls(rules: list[Rule], edges: list[float], crossing_edges: list[float]) -
     }
 
 
-def _gaps_at_edges(spans: list[Span], xs: list[float], ys: list[float]) -> Walls:
-    """Some styles leave the lines out of every other row. Its text still keeps to the columns."""
+def _gaps_at_edges(spans: list[Span], xs: list[float], ys: list[float], drawn: Walls) -> Walls:
+    """Some styles leave the lines out of every other row. Its text still keeps to the columns. A gap that has a drawn
+    line in it needs no other, so the rest of it belongs to a merged cell."""
     gaps: Walls = set()
     for line in lines_of(spans):
         row = bisect_right(ys, line.spans[0].middle) - 1
         for before, after in pairwise(line.pieces):
-            gaps.update((edge, row) for edge in range(bisect_left(xs, before.right), bisect_right(xs, after.left)))
+            between = {(edge, row) for edge in range(bisect_left(xs, before.right), bisect_right(xs, after.left))}
+            gaps |= between if between.isdisjoint(drawn) else set()
     for span in spans:
         crossed = range(bisect_right(xs, span.left + 1), bisect_left(xs, span.right - 1))
         gaps.difference_update((edge, bisect_right(ys, span.middle) - 1) for edge in crossed)

@@ -33,7 +33,7 @@ class Extract:
     def __call__(self, rows: SpilledRows) -> dict[str, Any]:
         chunker, table, malformed = chunker_for(self.embedder, self.chunking), [], 0
         for row in take_rows(rows).to_pylist():
-            plain = Document(row["id"], row["text"], row["title"], row["source"], place=row["place"])
+            plain = Document(row["id"], row["text"], row["title"], row["source"], row["metadata"], place=row["place"])
             document = with_outline(plain, row["outline"])
             if row["vector"] and (length := len(row["vector"]) // 4) != self.embedder.dimension:
                 raise InputError(

@@ -78,6 +78,11 @@ def test_each_piece_of_a_long_row_names_its_row_and_its_column():
     assert {each.heading for each in chunks[1:]} == {"Faults > Code: E7 > Meaning"}
 
 
+def test_a_first_row_that_may_be_a_header_is_shown_with_later_pieces():
+    grid = [[Cell("Town"), Cell("River")], *([Cell(f"Upper Ottery {n}"), Cell("Otter")] for n in range(12))]
+    assert cut(table_blocks(grid))[1][-1].heading == "Town: River"
+
+
 def test_long_code_is_cut_between_lines():
     lines = [f"total = add(total, {number}). Next()" for number in range(12)]
     _, chunks = cut([Block("code", fenced("\n".join(lines)))])
@@ -98,12 +103,18 @@ def test_a_record_keeps_its_text_while_its_table_and_code_are_blocks():
         ([["Buyer", "Dock Ltd"], ["Seller", "Mill Ltd"]], ["Buyer: Dock Ltd", "Seller: Mill Ltd"]),
         ([["*Town", "*River"], ["Bath", "Avon"]], ["Town: Bath; River: Avon"]),
         ([["Pier", "Fee"], ["A", "7"], ["B", "9"]], ["Pier: A; Fee: 7", "Pier: B; Fee: 9"]),
+        ([["Buyer", "Ux"], ["Fee", "£7"], ["Due", "1/2/24"]], ["Buyer: Ux", "Fee: £7", "Due: 1/2/24"]),
         ([["A", "7", "8"], ["B", "9", "3"]], ["A; 7; 8", "B; 9; 3"]),
         (
             [["Name:", "Ux", "Age:", "Old"], ["Sort:", "Elm", "Use:", "Ash"]],
             ["Name: Ux; Age: Old", "Sort: Elm; Use: Ash"],
         ),
         ([["", "May", "<"], ["Pier", "In", "Out"], ["A", "1", "2"]], ["Pier: A; May In: 1; May Out: 2"]),
+        ([["Pier", "May", ""], ["", "In", "Out"], ["A", "1", "2"]], ["Pier: A; May In: 1; May Out: 2"]),
+        (
+            [["Pier", "Fee", ""], ["A", "low", "new"], ["B", "high", "old"]],
+            ["Pier: A; Fee: low; new", "Pier: B; Fee: high; old"],
+        ),
         ([["Fees", "<", "<"], ["Pier", "2024", "2025"], ["A", "7", "<"]], ["Fees", "Pier: A; 2024 / 2025: 7"]),
     ],
 )

@@ -53,6 +53,13 @@ def test_headers_over_several_columns(style):
     )
 
 
+def test_a_merged_header_whose_text_stays_in_its_first_column():
+    rows = [["Kiln", "Bisque", "", "Fuel"], ["", "Hours", "Heat", ""], ["East", 9, 980, "Gas"], ["West", 8, 990, "Oil"]]
+    spans = [("SPAN", (1, 0), (2, 0)), ("SPAN", (0, 0), (0, 1)), ("SPAN", (3, 0), (3, 1))]
+    table = Table(rows, [90] * 4, style=[GRID, *spans])
+    assert texts(built(table))[0] == "Kiln: East; Bisque Hours: 9; Bisque Heat: 980; Fuel: Gas"
+
+
 def test_a_cell_over_several_rows():
     rows = [["Room", "Tool", "Count"], ["Front", "Wheel", 4], ["", "Stool", 6]]
     assert texts(built(Table(rows, style=[GRID, ("SPAN", (0, 1), (0, 2))]))) == [

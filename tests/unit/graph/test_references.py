@@ -15,6 +15,7 @@ FILES = {
     "legal/amendment.txt": "The parties waive Section 4.1 of the Master Agreement.",
     "hr/travel.html": "<h1>Travel</h1><p>Ferry tickets are refunded as <a href='../pay/claims.html#late'>here</a>.",
     "pay/claims.md": "# Claims\n\nSend a form.\n\n## Late\n\nAfter thirty days nothing is paid.\n",
+    "hr/desk.md": "Ask [them](https://wiki.test/pay/claims) or [others](https://other.test/pay/claims#late).",
     "wiki/a.txt": "The page HRLinks lists the forms.",
     "wiki/b.txt": "Questions go to HR Links on Fridays.",
 }
@@ -26,7 +27,7 @@ def linked(tmp_path_factory):
     for name, text in FILES.items():
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text(text)
-    (index := Index.create(folder / "a.ngm")).add(folder)
+    (index := Index.create(folder / "a.ngm")).add(folder, url_prefix="https://wiki.test")
     return index
 
 
@@ -63,6 +64,10 @@ def test_a_reference_joins_the_two_places_and_no_others(linked, node, texts):
 def test_a_chain_follows_a_reference(linked, question, text, via):
     found = [each for each in linked.search(question, k=3).passages if text in each.text]
     assert found and found[0].why.chain[-1].via.startswith(via)
+
+
+def test_a_full_url_is_followed_within_the_site(linked):
+    assert "Ask them or others." in texts_mentioning(linked, "pay/claims")
 
 
 def test_the_ways_to_cite_a_clause():
