@@ -13,7 +13,8 @@ _FIGURE = regex.compile(r"[-+−(]?\p{Sc}? ?\d[\d.,:/' -]* ?(?:%|\p{Sc})?\)?")
 _YEAR = regex.compile(r"(?:19|20)\d\d(?:[-/]\d\d(?:\d\d)?)?")
 _LABEL = regex.compile(r"(?:^|(?<=; ))([^:;\n]{1,80}): ")
 _DIGITS = regex.compile(r"^[-+−(]|[\d.,' )]")
-_MOST_HEADER_ROWS = 3
+_FULL_NAME = regex.compile(r"\p{Lu}\p{L}+(?: (?:&|\p{Lu}\p{L}+\.?))+")
+_MOST_HEADER_ROWS, _MOST_ROWS_OF_A_FORM = 3, 12
 _LONGEST_DOUBTFUL_HEADER = 30  # characters
 
 
@@ -159,13 +160,25 @@ def _opens_with_headers(rows: Sequence[Row]) -> bool:
     first, *body = rows
     if _are_labels(first[::2], first[1::2]) or any(is_figure(cell.text) for cell in first):
         return False
+    if _may_be_a_form(rows):
+        return False
     if max(map(len, rows)) > 2 or (first[0].text and not body[0][0].text):  # a form has no value without a label
         return True
     # Below a header, the figures are all of a kind. In a form, a date follows a price.
     values = [row[1].text for row in body if len(row) > 1 and row[1].text]
     kinds = {_DIGITS.sub("", text) for text in values}
     is_a_column = len(values) > 1 and len(kinds) == 1 and all(map(_FIGURE.fullmatch, values))
-    return len(first) == 2 and is_a_column and not _FIGURE.fullmatch(first[1].text)
+    if len(first) != 2 or _FIGURE.fullmatch(first[1].text) or _FULL_NAME.fullmatch(first[1].text):
+        return False
+    return is_a_column
+
+
+def _may_be_a_form(rows: Sequence[Row]) -> bool:
+    """Two labels and two values to a row: words in the one pair of columns, and a mix of kinds in the other."""
+    if len(rows) > _MOST_ROWS_OF_A_FORM or any(len(row) != 4 for row in rows):
+        return False
+    has_digits = [{any(map(str.isdigit, row[at].text)) for row in rows[1:] if row[at].text} for at in range(4)]
+    return has_digits == [{False}, {False, True}] * 2
 
 
 def _spread(row: Row, lowest: Row) -> list[str]:

@@ -114,6 +114,8 @@ def goes_on(paragraph: Paragraph, following: Paragraph, body: Body) -> bool:
         return is_close or (full and abs(line.left - above.left) < 4 * line.size)
     if not is_close or _is_indented(paragraph, line, has_ended):
         return False
+    if above.text.endswith("-") and above.text[-2:-1].isalnum():
+        return True
     if above.text.count(" ") > 4 and above.text.rpartition(" ")[2] in _NEVER_LAST:
         return True
     if line.size > HEADING_SIZE * body.size:  # headings are broken by hand

@@ -104,6 +104,11 @@ def test_a_record_keeps_its_text_while_its_table_and_code_are_blocks():
         ([["*Town", "*River"], ["Bath", "Avon"]], ["Town: Bath; River: Avon"]),
         ([["Pier", "Fee"], ["A", "7"], ["B", "9"]], ["Pier: A; Fee: 7", "Pier: B; Fee: 9"]),
         ([["Buyer", "Ux"], ["Fee", "£7"], ["Due", "1/2/24"]], ["Buyer: Ux", "Fee: £7", "Due: 1/2/24"]),
+        ([["Ship", "Grey Gull"], ["Crew", "7"], ["Bunks", "9"]], ["Ship: Grey Gull", "Crew: 7", "Bunks: 9"]),
+        (
+            [["A", "Ux", "B", "Ix"], ["C", "£7", "D", "5 m"], ["E", "Ox", "F", "No"]],
+            ["A; Ux; B; Ix", "C; £7; D; 5 m", "E; Ox; F; No"],
+        ),
         ([["A", "7", "8"], ["B", "9", "3"]], ["A; 7; 8", "B; 9; 3"]),
         (
             [["Name:", "Ux", "Age:", "Old"], ["Sort:", "Elm", "Use:", "Ash"]],

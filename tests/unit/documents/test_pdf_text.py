@@ -154,6 +154,10 @@ def test_only_soft_hyphens_go(start, end, word):
     assert texts(sheet.read()) == [f"Some jars are salt-glazed, and the word here is {word} again."]
 
 
+def test_a_short_line_that_ends_in_a_hyphen_goes_on():
+    assert texts(Sheet().write("It is made in Stoke-on-", "Trent.").read()) == ["It is made in Stoke-on-Trent."]
+
+
 @pytest.mark.parametrize(
     ("markup", "text"),
     [
