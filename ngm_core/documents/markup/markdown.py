@@ -19,7 +19,7 @@ _CONTENTS_MARKS = {"[TOC]", "[[_TOC_]]", "[[TOC]]", "- TOC"}
 
 
 def read_markdown(data: bytes) -> Converted:
-    metadata, body = split_front_matter(decode(data).replace("\r\n", "\n"))
+    metadata, body = split_front_matter(decode(data).replace("\r\n", "\n").replace("\r", "\n"))
     key = next((key for key in ("title", "Title") if isinstance(metadata.get(key), str | int | float)), None)
     title = " ".join(str(metadata.pop(key)).split()) if key else ""
     return Converted(markdown_blocks(body), title=title, metadata=metadata)

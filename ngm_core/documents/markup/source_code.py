@@ -21,7 +21,7 @@ _MOST_DEPTH = 3  # a namespace, a class, a method
 
 
 def read_code(data: bytes) -> Converted:
-    text = decode(data).replace("\r\n", "\n")
+    text = decode(data).replace("\r\n", "\n").replace("\r", "\n")
     lines = text.split("\n")
     return Converted(list(_blocks(lines, _lines_in_strings(lines), range(len(lines)), 0, "", 1)), plain_text=text)
 

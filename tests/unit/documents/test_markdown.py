@@ -11,7 +11,7 @@ def texts(source, read=read_markdown):
     return [block.text for block in read(source.encode()).blocks]
 
 
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_yaml_front_matter_is_metadata_as_typed(newline):
     source = (
         '---\ntitle: "Leave: rules"\ncountry: no\nversion: 1.10\ncode: 007\nyear: 2020\ndraft: false\n'
