@@ -78,9 +78,8 @@ def labelled_cells(row: str) -> list[regex.Match[str]]:
 
 
 def header_spans(row: str) -> list[tuple[int, int]]:
-    """None where a row has one label, which is then its own and no column's."""
-    labels = labelled_cells(row)
-    return [label.span() for label in labels] if labels and labels[-1].start() else []
+    """None where a row is one label and its value, since that label is no column's."""
+    return [label.span() for label in labelled_cells(row)] if CELL_SEPARATOR in row else []
 
 
 def is_figure(text: str) -> bool:

@@ -8,10 +8,10 @@ from ngm_core.documents.blocks import Kind
 from ngm_core.documents.document import HEADING_SEPARATOR
 from ngm_core.documents.tables import header_spans
 from ngm_core.graph.clauses import reference_spans
-from ngm_core.graph.names import defined_terms, is_shouted, is_surely_a_name, name_spans
+from ngm_core.graph.names import defined_terms, is_a_bare_word, is_shouted, is_surely_a_name, name_spans
 from ngm_core.graph.phrases import marked_terms, noun_phrases
 from ngm_core.graph.roles import IN_DOUBT, Role
-from ngm_core.graph.subjects import is_a_file_name, is_stock_heading, subject_name
+from ngm_core.graph.subjects import is_a_file_name, is_stock_heading, section_name, subject_name
 from ngm_core.text.sentences import Span
 from ngm_core.text.words import name_key, terms
 
@@ -68,11 +68,11 @@ def extract(title: str, heading: str, sentences: list[str], ordinal: int, kinds:
 def _subjects(title: str, heading: str) -> list[Mention]:
     """What the document and the section are about."""
     of_document = subject_name(title)
-    of_section = subject_name(heading.rpartition(HEADING_SEPARATOR)[2])
+    of_section = section_name(heading.rpartition(HEADING_SEPARATOR)[2])
     mentions = (
         [Mention(of_document, 0, Role.TITLE)] if name_key(of_document) and not is_stock_heading(of_document) else []
     )
-    if terms(of_section.lower()) and name_key(of_section) and not is_stock_heading(of_section):
+    if terms(of_section.lower()) and _is_a_node(of_section) and not is_stock_heading(of_section):
         mentions.append(Mention(of_section, 0, Role.LEAD))
     return mentions
 
@@ -99,9 +99,13 @@ def _spans(sentences: list[str], kinds: Sequence[Kind]) -> list[list[Span]]:
         for each, kind in zip(sentences, kinds, strict=True)
     )
     return [
-        [(start, end) for start, end in _apart_from(spans, others) if name_key(sentence[start:end])]
+        [(start, end) for start, end in _apart_from(spans, others) if _is_a_node(sentence[start:end])]
         for sentence, spans, others in zip(sentences, names, barred, strict=True)
     ]
+
+
+def _is_a_node(name: str) -> bool:
+    return bool(name_key(name)) and not is_a_bare_word(name)
 
 
 def _with(names: list[Span], others: list[Span]) -> list[Span]:

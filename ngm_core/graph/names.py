@@ -30,13 +30,15 @@ _DEFINED = regex.compile(
 _UPPER, _LOWER = regex.compile(r"\b\p{Lu}{2,}\b"), regex.compile(r"\p{Ll}{2,}")
 _SHOUTED_WORDS = 8
 _ALSO_ACRONYMS = {"WHO", "IT"}
+_TRUTH_VALUES = {"true", "false"}
 _DETERMINERS = {"THE", "THIS", "THAT", "THESE", "SUCH", "OTHER", "EITHER", "EACH"}
 _NO_NAMES = {
     *("inc", "ltd", "llc", "corp", "co", "plc", "gmbh"),
     *("section", "sections", "article", "clause", "chapter", "exhibit", "schedule", "appendix", "figure"),
-    *("now", "therefore", "now therefore", "witnesseth", "in witness whereof", "see also"),
+    *("now", "therefore", "now therefore", "witnesseth", "in witness whereof", "see also", "see section"),
 }
-_AFTER_A_BREAK = regex.compile(r"(?:(?<=\.)\s+|\s*\n\s*)(\p{Lu}\p{Ll}+)$")
+_AFTER_A_BREAK = regex.compile(r"(?:(?<=\.)\s+|\s*\n\s*)(\p{Lu}\p{Ll}+)\b")
+_LEGAL_FORMULA = regex.compile(r"\b(?:AGREES?|AGREED|FOLLOWS|WHEREOF|HEREBY)\b")
 _IMPERATIVES = {"see", "use", "using", "note", "please", "run", "click", "select", "contact", "dear", "hi", "hello"}
 
 
@@ -49,14 +51,12 @@ def name_spans(sentence: str) -> list[Span]:
         start, end = match.span()
         while (word := _FIRST_WORD.match(sentence, start, end)) and _is_no_name(word, start == opening):
             start = word.end()
-        if (last := _AFTER_A_BREAK.search(sentence, start, end)) and last[1].lower() in STOP_WORDS:
-            end = last.start()
+        if (after := _AFTER_A_BREAK.search(sentence, start, end)) and after[1].lower() in STOP_WORDS:
+            end = after.start()
         name = sentence[start:end]
-        if (
-            len(name.rstrip(".")) > 1
-            and name.lower() not in _NO_NAMES
-            and not (start == opening and name.isalpha() and name.istitle())
-        ):
+        if name.lower() in _NO_NAMES or (name.isupper() and _LEGAL_FORMULA.search(name)):
+            continue
+        if len(name.rstrip(".")) > 1 and not (start == opening and name.isalpha() and name.istitle()):
             spans.append((start, end))
     return spans
 
@@ -70,6 +70,12 @@ def is_surely_a_name(sentence: str, span: Span, in_heading: bool) -> bool:
     if name.islower():
         return sentence[start - 1 : start] in ("`", '"', "“")
     return not in_heading and _AFTER_A_WORD.match(sentence, start) is not None
+
+
+def is_a_bare_word(name: str) -> bool:
+    """It names nothing, even in capitals, quotes or backticks."""
+    word = name.lower().strip("_.-")
+    return (word in STOP_WORDS or word in _TRUTH_VALUES) and name not in _ALSO_ACRONYMS
 
 
 def defined_terms(sentence: str) -> list[Span]:
@@ -88,5 +94,5 @@ def _is_no_name(word: regex.Match[str], opens_sentence: bool) -> bool:
     """For the first word of a run of capitalised ones. "NOT NULL" is a term, and "NOT" alone is none."""
     text, is_alone = word[1], word.end() == word.endpos
     if len(text) > 1 and text.isupper():
-        return text in _DETERMINERS or (is_alone and text.lower() in STOP_WORDS and text not in _ALSO_ACRONYMS)
+        return text in _DETERMINERS or (is_alone and is_a_bare_word(text))
     return text.lower() in STOP_WORDS or (opens_sentence and text.lower() in _IMPERATIVES)

@@ -28,8 +28,7 @@ _MAX_WORDS, _LONG_WORD = 3, 7
 
 def marked_terms(sentence: str) -> list[Span]:
     """Those that their form gives away."""
-    matches = _MARKED.finditer(sentence) if _MAY_BE_MARKED(sentence) else ()
-    return [match.span() for match in matches if match[0].lower().strip("_.-") not in STOP_WORDS]
+    return [match.span() for match in _MARKED.finditer(sentence)] if _MAY_BE_MARKED(sentence) else []
 
 
 def noun_phrases(sentence: str) -> list[Span]:

@@ -7,13 +7,14 @@ import numpy as np
 import pyarrow.compute as pc
 
 from ngm_core.arrays import Array, distinct_pairs, find, pack_pairs
-from ngm_core.graph.roles import Sign
+from ngm_core.graph.roles import Role, Sign
 from ngm_core.indexing.segments.linked import LinkedChunks
 from ngm_core.indexing.segments.new_nodes import NewNodes
 from ngm_core.store.columns import whole
 
 _RARE_IN, _RARE_SHARE = 5, 0.002  # of the chunks: a word that is in no more links them, however it is written
-_LOWER_CASE_PER_NAME = 1.5
+_EVERYWHERE_IN, _EVERYWHERE_SHARE = 40, 0.015
+_LOWER_CASE_PER_NAME, _PARTS_PER_NAME = 1.5, 10
 
 
 class OrdinaryWords:
@@ -23,9 +24,12 @@ class OrdinaryWords:
         chunks = np.bincount(distinct_pairs(node, chunk)[0], minlength=nodes.total)
         as_a_name, in_lower_case = (np.bincount(node, sign == each, nodes.total) for each in (Sign.NAME, Sign.LOWER))
         is_common = chunks > max(_RARE_IN, _RARE_SHARE * linked.total)
+        as_a_part = np.bincount(node, linked.values("mention_roles") == Role.PART, nodes.total)
+        is_everywhere = chunks > max(_EVERYWHERE_IN, _EVERYWHERE_SHARE * linked.total)
         is_one_word = pc.utf8_is_alpha(nodes.names).to_numpy(zero_copy_only=False)
         # [all nodes]. The base has marked its own by a certainty of 0.
         self.nodes = is_common & (in_lower_case > _LOWER_CASE_PER_NAME * as_a_name)
+        self.nodes |= is_everywhere & (as_a_part > _PARTS_PER_NAME * as_a_name)  # "United", "Street"
         self.nodes[nodes.first :] &= is_one_word
         if linked.base:
             self.nodes[: nodes.first] = whole(linked.base.arrays.node_certainty) == 0
