@@ -31,7 +31,7 @@ class PromptContext:
         kept: dict[int, list[str]] = {}
         for sentence in self.sentences:
             kept.setdefault(sentence.passage, []).append(sentence.text)
-        return [(number, _label(self.passages[number - 1]), " ".join(texts)) for number, texts in kept.items()]
+        return [(number, _label(self.passages[number - 1]), _run_together(texts)) for number, texts in kept.items()]
 
 
 _LABEL_TOKENS = 5  # a passage's number and the marks around its title
@@ -52,6 +52,12 @@ def build_context(
             labels.pop(sentence.passage, None)
             used += cost
     return PromptContext(passages, sorted(kept, key=lambda sentence: (sentence.passage, sentence.start)), used)
+
+
+def _run_together(sentences: list[str]) -> str:
+    """A heading or a table's row has no full stop, and a reader would take it for the start of the next."""
+    closed = [f"{text}." if text[-1:].isalnum() else text for text in sentences[:-1]]
+    return " ".join([*closed, sentences[-1]])
 
 
 def _label(passage: Passage) -> str:
