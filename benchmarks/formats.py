@@ -17,7 +17,7 @@ from sample_files import WRITERS, sections_of, write_scan
 from timing import HERE, run_with, seconds
 
 INDEX = "import sys; from ngm_core import Index; print(Index.create(sys.argv[1]).add(sys.argv[2]).chunks)"
-SIZES = {"small": (2, 3), "large": (200, 2)}  # sections, rounds
+SIZES = {"small": (2, 5), "large": (200, 2)}  # sections, rounds
 NEWER_FORMATS = {"mbox"}  # which 0.1.0 does not read
 SCANNED_SECTIONS = 10
 

@@ -8,7 +8,19 @@ from typing import Any, Self
 import numpy as np
 import pypdfium2.raw as pdfium
 
-from ngm_core.documents.pdf.native import INT, POINTER, Frame, address, addresses, filled, function, origins, returned
+from ngm_core.documents.pdf.native import (
+    INT,
+    POINTER,
+    Frame,
+    address,
+    addresses,
+    character_codes,
+    filled,
+    function,
+    origins,
+    returned,
+    text_objects,
+)
 
 SLANTED = -1
 _BOLD = re.compile(r"bold|black|heavy|demi|-medi(?!um)|cmbx|cmb\d|cmssbx|sfbx|sfsx|-bd|[a-z]tb\d*$", re.I)
@@ -52,10 +64,10 @@ class Glyphs:
 def read_glyphs(text_page: Any, frame: Frame) -> tuple[Glyphs | None, Frame]:
     """With the frame in which most of them are upright."""
     handle = address(text_page.raw)
-    codes = returned("FPDFText_GetUnicode", ctypes.c_uint32, handle, range(text_page.count_chars()))
+    codes = character_codes(handle, text_page.count_chars())
     is_space = np.isin(codes, _SPACES)
     order = np.flatnonzero(~is_space & ~np.isin(codes, _UNSEEN))
-    objects = returned("FPDFText_GetTextObject", ctypes.c_size_t, handle, order.tolist())
+    objects = text_objects(handle, order)
     order, objects = order[objects != 0], objects[objects != 0]
     if not len(order):
         return None, frame

@@ -12,6 +12,8 @@ import pypdfium2.raw as pdfium
 from ngm_core.documents.pdf.page import Box
 
 POINTER, INT = ctypes.c_void_p, ctypes.c_int
+_SURROGATES, _STAND_INS = 0xD800 >> 11, 0xFFFD
+_STRIDE = 8  # characters
 
 
 @cache
@@ -27,6 +29,30 @@ def address(pointer: Any) -> int:
 def returned(name: str, result: Any, owner: int, indices: Iterable[int]) -> np.ndarray:
     """What `name(owner, index)` returns for each index."""
     return np.fromiter(map(function(name, result, POINTER, INT), repeat(owner), indices), np.dtype(result))
+
+
+def character_codes(text_page: int, count: int) -> np.ndarray:
+    """One call gives the page's text. Where that leaves characters out or stands in for them, each is asked for."""
+    units = np.zeros(2 * count + 1, np.uint16)
+    written = function("FPDFText_GetText", INT, POINTER, INT, INT, POINTER)(text_page, 0, count, units.ctypes.data)
+    codes = units[:count].astype(np.uint32)
+    is_aligned = written == count + 1 and not ((codes >> 11) == _SURROGATES).any()
+    doubted = np.flatnonzero(codes >= _STAND_INS) if is_aligned else np.arange(count)
+    codes[doubted] = returned("FPDFText_GetUnicode", ctypes.c_uint32, text_page, doubted.tolist())
+    return codes
+
+
+def text_objects(text_page: int, indices: np.ndarray) -> np.ndarray:
+    """The object that draws each character. Between two nearby characters of one object, all are that object's."""
+
+    def ask(chosen: np.ndarray) -> np.ndarray:
+        return returned("FPDFText_GetTextObject", ctypes.c_size_t, text_page, chosen.tolist())
+
+    sampled = ask(indices[::_STRIDE])
+    objects = sampled.repeat(_STRIDE)[: len(indices)]
+    changes = np.append(sampled[1:] != sampled[:-1], True).repeat(_STRIDE)[: len(indices)]
+    objects[changes] = ask(indices[changes])
+    return objects
 
 
 def filled(name: str, width: int, owner: int, indices: list[int]) -> np.ndarray:

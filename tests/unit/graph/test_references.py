@@ -87,7 +87,7 @@ def test_a_definition_leads_its_term():
     ("sentence", "kind", "names"),
     [
         ("See Section 4.2 or E.1 for `work_mem` IN PL/pgSQL.", "paragraph", {"work_mem", "IN PL/pgSQL"}),
-        ("Use Kerberos with AND or `the`.", "paragraph", {"Kerberos"}),
+        ("Use Kerberos with AND, `...`, `___` or `the`.", "paragraph", {"Kerberos"}),
         ("THE GOODS ARE SOLD AS THEY STAND, AND THE SELLER GIVES NO WARRANTY.", "paragraph", set()),
         ("Error Code: E7; Repair Shop: Quillon Works", "row", {"E7", "Quillon Works"}),
         ("SELECT Total FROM order_lines", "code", {"order_lines"}),
