@@ -20,6 +20,7 @@ def use_the_page(chromium, address, folder):
         for step in (by_keyboard, compare_and_browse, on_a_phone_in_the_dark):
             step(page)
         upload_markup_and_delete_it(page, folder)
+        follow_only_web_addresses(page, address)
         assert errors == [] and all(url.startswith((address, "data:")) for url in requested)
 
 
@@ -56,6 +57,21 @@ def on_a_phone_in_the_dark(page):
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
 
 
+def follow_only_web_addresses(page, address):
+    urls, key = ["https://wiki.test/yaks", "javascript://%0Awindow.ran=1"], {"Authorization": "Bearer sesame"}
+    records = [{"id": f"yak{at}", "text": f"Yak {at} grazes.", "url": url} for at, url in enumerate(urls)]
+    assert page.request.post(
+        f"{address}/v1/documents", headers=key, data={"collection": "notes", "documents": records}
+    ).ok
+    page.get_by_role("link", name="Ask").click()
+    page.get_by_label("Compare with").select_option("")
+    page.get_by_label("Question", exact=True).fill("Which yak grazes?")
+    page.keyboard.press("Enter")
+    expect(page.locator(".passages li", has_text="grazes")).to_have_count(2)
+    expect(page.locator(".passages a")).to_have_attribute("href", urls[0])
+    assert page.request.delete(f"{address}/v1/documents?collection=notes&id=yak0&id=yak1", headers=key).ok
+
+
 def upload_markup_and_delete_it(page, folder):
     path = folder / "<i>club.txt"
     page.get_by_label("Collection").select_option("notes")
@@ -73,7 +89,7 @@ def upload_markup_and_delete_it(page, folder):
     page.get_by_role("link", name="Ask").click()
     page.get_by_label("Question", exact=True).fill("Where does the Zebra Club meet?")
     page.keyboard.press("Enter")
-    page.locator(".passages button", has_text="<i>club.txt").first.click()
+    page.locator(".passages button", has_text="<i>club").first.click()
     expect(page.locator("#reader mark")).to_have_text(MARKUP)
     assert page.evaluate("window.ran") is None and page.locator("main b, main img, dialog img").count() == 0
     page.keyboard.press("Escape")
