@@ -94,5 +94,5 @@ def upload_markup_and_delete_it(page, folder):
     assert page.evaluate("window.ran") is None and page.locator("main b, main img, dialog img").count() == 0
     page.keyboard.press("Escape")
     page.get_by_role("link", name="Documents").click()
-    page.get_by_role("button", name="Delete upload:<i>club.txt").click()
+    page.get_by_role("button", name="Delete <i>club").click()
     expect(page.locator("#documents")).not_to_contain_text("club.txt")
