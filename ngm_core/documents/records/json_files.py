@@ -30,7 +30,8 @@ def read_json_lines(data: bytes, reading: Reading) -> Documents:
     text = unfenced(decode(data))
     if not reading.part.start and text.lstrip().startswith("["):
         with suppress(ValueError):
-            return record_documents(enumerate(json.loads(text, strict=False), 1), reading)
+            if _is_table(records := json.loads(text, strict=False)) or not records:
+                return record_documents(enumerate(records, 1), reading)
     return record_documents(json_lines(text, reading.part.place), reading)
 
 
