@@ -3,7 +3,7 @@
     python benchmarks/formats.py DATASET [--against OTHER_CHECKOUT] [--only pdf ...]
 
 The files are made from the passages of DATASET, a folder in BEIR layout, with headings and tables among them. A time
-is that of a whole process, and the best of its rounds.
+is that of a whole process, and the best of its rounds. The other checkout's dependencies must be installed too.
 """
 
 import argparse
@@ -18,7 +18,7 @@ from timing import HERE, run_with, seconds
 
 INDEX = "import sys; from ngm_core import Index; print(Index.create(sys.argv[1]).add(sys.argv[2]).chunks)"
 SIZES = {"small": (2, 5), "large": (200, 2)}  # sections, rounds
-NEWER_FORMATS = {"mbox"}  # which 0.1.0 does not read
+NEWER_FORMATS = {"odt", "rtf", "ipynb", "py", "mbox"}  # which 0.1.0 does not read
 SCANNED_SECTIONS = 10
 
 

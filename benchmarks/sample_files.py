@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import zipfile
 from email.message import EmailMessage
 from html import escape
@@ -10,13 +11,17 @@ from typing import NamedTuple
 import docx
 import openpyxl
 import pptx
+import pyarrow as pa
 import pypdfium2
+import xlwt
+from pyarrow import parquet
 from reportlab.lib.styles import getSampleStyleSheet
 from reportlab.platypus import Paragraph, SimpleDocTemplate, Table
 
 PARAGRAPHS, TABLE_EVERY, TABLE_ROWS = 4, 5, 8
 COLUMNS = ["Name", "Year", "Words", "First word"]
 SCAN_DPI = 200
+OPENDOCUMENT = "urn:oasis:names:tc:opendocument:xmlns"
 
 
 class Section(NamedTuple):
@@ -142,9 +147,60 @@ def write_csv(path, sections):
         csv.writer(file).writerows(rows_of(sections))
 
 
-def write_jsonl(path, sections):
-    records = ({"title": each.heading, "text": text} for each in sections for text in each.paragraphs)
-    path.write_text("\n".join(map(json.dumps, records)))
+def write_xls(path, sections):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("Sheet")
+    for line, row in enumerate(rows_of(sections)):
+        for at, value in enumerate(row):
+            sheet.write(line, at, value)
+    book.save(str(path))
+
+
+def write_opendocument(path, kind, body):
+    spaces = " ".join(f'xmlns:{each}="{OPENDOCUMENT}:{each}:1.0"' for each in ("office", "text", "table"))
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as file:
+        file.writestr("mimetype", f"application/vnd.oasis.opendocument.{kind}")
+        file.writestr("META-INF/manifest.xml", f'<manifest:manifest xmlns:manifest="{OPENDOCUMENT}:manifest:1.0"/>')
+        content = f"<office:body><office:{kind}>{body}</office:{kind}></office:body>"
+        file.writestr("content.xml", f"<office:document-content {spaces}>{content}</office:document-content>")
+
+
+def write_ods(path, sections):
+    def cell(value):
+        kind = f'"float" office:value="{value}"' if isinstance(value, int) else '"string"'
+        return f"<table:table-cell office:value-type={kind}><text:p>{escape(str(value))}</text:p></table:table-cell>"
+
+    rows = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in rows_of(sections))
+    write_opendocument(path, "spreadsheet", f'<table:table table:name="Sheet">{rows}</table:table>')
+
+
+def write_odt(path, sections):
+    paragraphs = (f"<text:p>{escape(line)}</text:p>" for line in as_text(sections).split("\n") if line)
+    write_opendocument(path, "text", "".join(paragraphs))
+
+
+def write_rtf(path, sections):
+    text = re.sub(r"[\\{}]", r"\\\g<0>", as_text(sections))
+    path.write_text("{\\rtf1 " + text.replace("\n", "\\par ") + "}")
+
+
+def write_rst(path, sections):
+    parts = ([f"{each.heading}\n{'=' * len(each.heading)}", *each.paragraphs] for each in sections)
+    path.write_text("\n\n".join(part for own in parts for part in own))
+
+
+def write_notebook(path, sections):
+    cells = [{"cell_type": "markdown", "source": as_text([each])} for each in sections]
+    path.write_text(json.dumps({"nbformat": 4, "cells": cells}))
+
+
+def write_python(path, sections):
+    texts = (text for each in sections for text in each.paragraphs)
+    path.write_text("\n\n".join(f"def text_{at}():\n    return {text!r}\n" for at, text in enumerate(texts)))
+
+
+def records_of(sections):
+    return [{"title": each.heading, "text": text} for each in sections for text in each.paragraphs]
 
 
 def write_mbox(path, sections):
@@ -166,6 +222,15 @@ WRITERS = {
     "pdf": write_pdf,
     "xlsx": write_xlsx,
     "csv": write_csv,
-    "jsonl": write_jsonl,
+    "xls": write_xls,
+    "ods": write_ods,
+    "jsonl": lambda path, sections: path.write_text("\n".join(map(json.dumps, records_of(sections)))),
+    "json": lambda path, sections: path.write_text(json.dumps(records_of(sections))),
+    "parquet": lambda path, sections: parquet.write_table(pa.Table.from_pylist(records_of(sections)), path),
+    "rst": write_rst,
+    "odt": write_odt,
+    "rtf": write_rtf,
+    "ipynb": write_notebook,
+    "py": write_python,
     "mbox": write_mbox,
 }
