@@ -3,6 +3,7 @@ import os
 import socket
 import subprocess
 import threading
+import time
 
 import hypothesis
 import pytest
@@ -76,6 +77,9 @@ def s3(tmp_path_factory):
             wait_until(lambda: socket.socket().connect_ex(("127.0.0.1", port)) == 0)
             s3fs.S3FileSystem.clear_instance_cache()  # they hold the address of an earlier module's server
             s3fs.S3FileSystem().mkdir("bucket")
+            # The first write waits until the server is ready. For a few seconds more, it can undo a deletion.
+            s3fs.S3FileSystem().pipe("bucket/ready", b"ready")
+            time.sleep(8)
             yield location("s3://bucket")
         finally:
             server.kill()
