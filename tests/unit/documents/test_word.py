@@ -227,9 +227,9 @@ def test_headers_and_footers_stand_once_without_page_numbers():
         header1=paragraph("Form OR-5"),
         header2=paragraph("Switched off"),
         header3=paragraph("Form OR-5") + paragraph("- ", field("PAGE", "2"), " -"),
-        footer1=paragraph("Issue 4 | Page ", field("PAGE", "1"), " of ", field("NUMPAGES", "9")),
+        footer1=paragraph("Edition 4 | Page ", field("PAGE", "1"), " of ", field("NUMPAGES", "9")),
     )
-    assert texts(converted) == ["Form OR-5", "Issue 4", "Body."]
+    assert texts(converted) == ["Form OR-5", "Edition 4", "Body."]
 
 
 def test_the_table_of_contents_is_left_out():
